@@ -1,0 +1,144 @@
+// The vector types and primitives of the instruction set being compiled, PYBP_ISA.
+// No other file names xsimd or an intrinsic. Operators, and functions such as fma, min, max, abs,
+// sqrt, select and reduce_add, are found through their arguments.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+
+// GCC 12 warns about its own AVX-512 headers (GCC bug 105593).
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#endif
+#include <xsimd/xsimd.hpp>
+#pragma GCC diagnostic pop
+
+#include "core/kernel_table.hpp"
+
+#define PYBP_INLINE inline __attribute__((always_inline))
+#define PYBP_LAMBDA_INLINE __attribute__((always_inline))
+#define PYBP_NOINLINE __attribute__((noinline))
+#define PYBP_UNROLL _Pragma("GCC unroll 64")
+
+namespace pybp::PYBP_ISA {
+
+template <class T>
+using Vec = xsimd::batch<T>;
+template <class T>
+using Mask = xsimd::batch_bool<T>;
+template <class T>
+constexpr Size lanes = Vec<T>::size;
+// The signed integer as wide as T.
+template <class T>
+using IntegerLike = xsimd::as_integer_t<T>;
+
+#if defined(__AVX512F__) || defined(__aarch64__)
+constexpr int vector_registers = 32;
+#else
+constexpr int vector_registers = 16;
+#endif
+
+using xsimd::batch_bool_cast;
+using xsimd::batch_cast;
+using xsimd::bitwise_cast;
+
+// Standard-library templates are shared between instruction sets at link time; these are not.
+template <class T>
+constexpr T smaller(T a, T b) {
+  return b < a ? b : a;
+}
+template <class T>
+constexpr T larger(T a, T b) {
+  return a < b ? b : a;
+}
+constexpr Size ceil_div(Size count, Size step) { return (count + step - 1) / step; }
+constexpr Size round_up(Size count, Size step) { return ceil_div(count, step) * step; }
+
+// ---- Memory ----
+
+template <class T>
+PYBP_INLINE Vec<T> load(const T* from) {
+  return Vec<T>::load_unaligned(from);
+}
+
+template <class T>
+PYBP_INLINE void store(T* to, Vec<T> value) {
+  value.store_unaligned(to);
+}
+
+// The first `count` lanes, 0 <= count <= lanes; the rest are zero and their memory is not touched.
+template <class T>
+PYBP_INLINE Vec<T> load_first(const T* from, Size count) {
+#if defined(__AVX512BW__)
+  const auto bytes = _bzhi_u64(~0ULL, count * sizeof(T));
+  return bitwise_cast<T>(Vec<int8_t>(_mm512_maskz_loadu_epi8(bytes, from)));
+#else
+#if defined(__AVX2__)
+  if constexpr (sizeof(T) >= 4) {
+    const auto words = _mm256_cmpgt_epi32(_mm256_set1_epi32(count * (sizeof(T) / 4)),
+                                          _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+    return bitwise_cast<T>(
+        Vec<float>(_mm256_maskload_ps(reinterpret_cast<const float*>(from), words)));
+  }
+#endif
+  T padded[lanes<T>] = {};
+  for (Size i = 0; i < lanes<T>; ++i) {
+    if (i < count) padded[i] = from[i];
+  }
+  return load(padded);
+#endif
+}
+
+template <class T>
+PYBP_INLINE void store_first(T* to, Vec<T> value, Size count) {
+#if defined(__AVX512BW__)
+  _mm512_mask_storeu_epi8(to, _bzhi_u64(~0ULL, count * sizeof(T)), bitwise_cast<int8_t>(value));
+#else
+  // AVX2's masked store is slower than this on AMD processors.
+  T all[lanes<T>];
+  store(all, value);
+  for (Size i = 0; i < lanes<T>; ++i) {
+    if (i < count) to[i] = all[i];
+  }
+#endif
+}
+
+// out[i] = function(in[i]...), a vector at a time.
+template <class T, class Function, class... Inputs>
+PYBP_INLINE void transform(T* out, Size count, Function function, const Inputs*... in) {
+  Size i = 0;
+#pragma GCC unroll 2
+  for (; i + lanes<T> <= count; i += lanes<T>) store(out + i, function(load(in + i)...));
+  if (i < count) store_first(out + i, function(load_first(in + i, count - i)...), count - i);
+}
+
+// ---- Floating point ----
+
+// x limited to [low, high]. NaN stays NaN.
+template <class T>
+PYBP_INLINE Vec<T> clamp(Vec<T> x, T low, T high) {
+  // x86 returns the second operand when one is NaN, and xsimd swaps the operands.
+  return min(max(x, Vec<T>(low)), Vec<T>(high));
+}
+
+// x * 2^k, for whole numbers k that are exponents of normal numbers, or one above.
+template <class T>
+PYBP_INLINE Vec<T> times_power_of_two(Vec<T> x, Vec<T> k) {
+#if defined(__AVX512F__)
+  if constexpr (sizeof(T) == 4)
+    return _mm512_scalef_ps(x, k);
+  else
+    return _mm512_scalef_pd(x, k);
+#else
+  // Adding 2^fraction_bits leaves the biased exponent in the lowest bits.
+  constexpr int fraction_bits = std::numeric_limits<T>::digits - 1;
+  constexpr T shifter = T(1ULL << fraction_bits) + (std::numeric_limits<T>::max_exponent - 1);
+  return x * bitwise_cast<T>(bitwise_cast<IntegerLike<T> >(k + shifter) << fraction_bits);
+#endif
+}
+
+}  // namespace pybp::PYBP_ISA

@@ -1,0 +1,20 @@
+"""Back-propagation and belief propagation at the speed of the CPU.
+
+``pybp.nn`` trains networks, ``pybp.ldpc`` decodes and simulates LDPC codes, ``pybp.learned``
+trains decoders, and ``pybp.ops`` offers single kernels.
+"""
+
+import importlib
+from types import ModuleType
+
+from pybp._config import config, show_config
+
+__version__ = "0.1.0"
+__all__ = ["config", "show_config"]
+
+
+def __getattr__(name: str) -> ModuleType:
+    # Subpackages load on first use, which keeps `import pybp` quick.
+    if name in ("ldpc", "learned", "nn", "ops"):
+        return importlib.import_module(f"pybp.{name}")
+    raise AttributeError(f"module 'pybp' has no attribute {name!r}")

@@ -1,0 +1,34 @@
+"""Checks of single arguments, with messages that name the argument and its valid values."""
+
+import math
+import numbers
+from collections.abc import Collection
+from typing import cast
+
+
+def choice(name: str, value: object, choices: Collection[str]) -> str:
+    """Return ``value`` if it is one of ``choices``."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}")
+    return value
+
+
+def integer(name: str, value: object, low: int = 0, high: int = 2**63 - 1) -> int:
+    """Return ``value`` as an int in [low, high]. A float such as 1e6 counts if it is whole."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or value % 1 != 0:
+        raise TypeError(f"{name} must be a whole number; got {value!r}")
+    whole = int(cast(float, value))
+    if not low <= whole <= high:
+        bound = f"at least {low:,}" if whole < low else f"at most {high:,}"
+        raise ValueError(f"{name} must be {bound}; got {value}")
+    return whole
+
+
+def real(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
+    """Return ``value`` as a finite float in [low, high]."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number; got {value!r}")
+    number = float(value)
+    if not (math.isfinite(number) and low <= number <= high):
+        raise ValueError(f"{name} must be finite and between {low:g} and {high:g}; got {value}")
+    return number

@@ -10,6 +10,7 @@ namespace py = pybind11;
 
 namespace pybp {
 
+void bind_codes(py::module_& module);
 void bind_ops(py::module_& module);
 
 namespace {
@@ -43,5 +44,6 @@ PYBIND11_MODULE(_native, module) {
   set_interrupt_check(raise_pending_signal);
   bind_settings(module);
 
+  bind_codes(module);
   bind_ops(module);
 }

@@ -1,0 +1,11 @@
+"""LDPC codes: build or read one, encode, decode by belief propagation, and measure error rates."""
+
+from pybp.ldpc import codes
+from pybp.ldpc.code import Code
+from pybp.ldpc.files import read
+
+__all__ = [
+    "Code",
+    "codes",
+    "read",
+]

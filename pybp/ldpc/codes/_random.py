@@ -1,7 +1,6 @@
 """Random constructions: regular codes, and progressive edge growth."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -58,22 +57,21 @@ def regular(n: int, bit_degree: int, check_degree: int, seed: int | None = 0) ->
     return Code(H, name=f"regular ({bit_degree}, {check_degree}) {n}")
 
 
-def _remove_four_cycles(columns_of: Array, n: int, rng: np.random.Generator) -> None:
+def _remove_four_cycles(columns_of: Array, n: int, rng: "np.random.Generator") -> None:
     """Exchange the ends of an edge on a 4-cycle and a random edge, if that closes no new one."""
     checks, check_degree = columns_of.shape
-    rows_of = np.argsort(columns_of.ravel(), kind="stable").reshape(n, -1) // check_degree
+    rows_of = np.sort(np.argsort(columns_of.ravel()).reshape(n, -1)) // check_degree
     failures = 0
     while len(suspects := _edges_on_four_cycles(rows_of, checks)):
         for row, column in rng.permutation(suspects).tolist():
             other_rows = rows_of[column][rows_of[column] != row]
             other_columns = columns_of[row][columns_of[row] != column]
-            if len(other_rows) == rows_of.shape[1] or not (
-                _among(columns_of[other_rows].ravel(), other_columns, n).any()
-            ):
+            near = columns_of[other_rows]
+            if len(other_rows) == rows_of.shape[1] or not _among(near, other_columns, n).any():
                 continue
             rows, places = np.divmod(rng.integers(columns_of.size, size=512), check_degree)
             columns = columns_of[rows, places]
-            fits = ~_among(rows, rows_of[columns_of[other_rows]], checks)
+            fits = ~_among(rows, rows_of[near], checks)
             fits &= ~_among(columns, columns_of[rows_of[other_columns]], n)
             if not fits.any():
                 if (failures := failures + 1) > _PATIENCE:
@@ -96,15 +94,15 @@ def _among(numbers: Array, others: Array, count: int) -> Array:
 
 
 def _edges_on_four_cycles(rows_of: Array, checks: int) -> Array:
-    """(row, column) of an edge from each 4-cycle."""
-    H: Any = from_entries(
-        (checks, len(rows_of)), rows_of.ravel(), np.arange(len(rows_of)).repeat(rows_of.shape[1])
-    ).astype(np.int32)
-    overlaps = (H @ H.T).tocoo()
-    twice = (overlaps.data > 1) & (overlaps.row < overlaps.col)
-    first, second = overlaps.row[twice], overlaps.col[twice]
-    shared = H[first].multiply(H[second]).tocsr()
-    return np.column_stack([first, shared.indices[shared.indptr[:-1]]])
+    """(row, column) of the edges that begin a pair of rows which two columns have in common."""
+    rows = np.sort(rows_of)
+    first, second = np.triu_indices(rows.shape[1], 1)
+    pairs = (rows[:, first] * checks + rows[:, second]).ravel()
+    order = np.argsort(pairs)
+    is_repeat = np.diff(pairs[order]) == 0
+    # Both columns count, as their order after an unstable sort differs between processors.
+    repeated = np.union1d(order[1:][is_repeat], order[:-1][is_repeat])
+    return np.column_stack([pairs[repeated] // checks, repeated // max(len(first), 1)])
 
 
 def peg(
@@ -158,5 +156,5 @@ def _apportion(n: int, shares: Mapping[int, float], by_edge: bool) -> Array:
     return np.repeat(degrees[falling], np.diff(ends, prepend=0))
 
 
-def _generator(seed: int | None) -> np.random.Generator:
+def _generator(seed: int | None) -> "np.random.Generator":
     return np.random.default_rng(None if seed is None else _checks.integer("seed", seed))

@@ -11,6 +11,7 @@ namespace py = pybind11;
 namespace pybp {
 
 void bind_codes(py::module_& module);
+void bind_network(py::module_& module);
 void bind_ops(py::module_& module);
 
 namespace {
@@ -45,5 +46,6 @@ PYBIND11_MODULE(_native, module) {
   bind_settings(module);
 
   bind_codes(module);
+  bind_network(module);
   bind_ops(module);
 }

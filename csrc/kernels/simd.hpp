@@ -116,6 +116,55 @@ PYBP_INLINE void transform(T* out, Size count, Function function, const Inputs*.
   if (i < count) store_first(out + i, function(load_first(in + i, count - i)...), count - i);
 }
 
+// ---- Across lanes ----
+
+// Lane i of the result is lane Pick::get(i, lanes) of a followed by b.
+template <class Pick, class T>
+PYBP_INLINE Vec<T> pick_lanes(Vec<T> a, Vec<T> b) {
+  constexpr auto picks = xsimd::make_batch_constant<xsimd::as_unsigned_integer_t<T>, Pick>();
+#if defined(__AVX512F__)
+  // xsimd takes several instructions over patterns that this does in one.
+  if constexpr (std::is_same_v<T, float>) return _mm512_permutex2var_ps(a, picks.as_batch(), b);
+  if constexpr (std::is_same_v<T, double>) return _mm512_permutex2var_pd(a, picks.as_batch(), b);
+#endif
+  return xsimd::shuffle(a, b, picks);
+}
+
+template <unsigned half>
+struct InterleavedLanes {
+  static constexpr unsigned get(unsigned i, unsigned n) { return i % 2 * n + (half * n + i) / 2; }
+};
+
+// a0 b0 a1 b1 ... from the lower halves of a and b, or from the upper halves.
+template <class T>
+PYBP_INLINE Vec<T> interleave_low(Vec<T> a, Vec<T> b) {
+  return pick_lanes<InterleavedLanes<0>>(a, b);
+}
+template <class T>
+PYBP_INLINE Vec<T> interleave_high(Vec<T> a, Vec<T> b) {
+  return pick_lanes<InterleavedLanes<1>>(a, b);
+}
+
+template <unsigned distance>
+struct SwappedLanes {
+  static constexpr unsigned get(unsigned i, unsigned /*n*/) { return i ^ distance; }
+};
+
+// Exchanges lanes i and i ^ distance.
+template <unsigned distance, class T>
+PYBP_INLINE Vec<T> swap_lanes(Vec<T> x) {
+  using Index = xsimd::as_unsigned_integer_t<T>;
+  return xsimd::swizzle(x, xsimd::make_batch_constant<Index, SwappedLanes<distance>>());
+}
+
+// 0, 1, 2, ...
+template <class T>
+PYBP_INLINE Vec<T> lane_numbers() {
+  static constexpr T numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  static_assert(lanes<T> <= 16);
+  return load(numbers);
+}
+
 // ---- Floating point ----
 
 // x limited to [low, high]. NaN stays NaN.
@@ -137,7 +186,7 @@ PYBP_INLINE Vec<T> times_power_of_two(Vec<T> x, Vec<T> k) {
   // Adding 2^fraction_bits leaves the biased exponent in the lowest bits.
   constexpr int fraction_bits = std::numeric_limits<T>::digits - 1;
   constexpr T shifter = T(1ULL << fraction_bits) + (std::numeric_limits<T>::max_exponent - 1);
-  return x * bitwise_cast<T>(bitwise_cast<IntegerLike<T> >(k + shifter) << fraction_bits);
+  return x * bitwise_cast<T>(bitwise_cast<IntegerLike<T>>(k + shifter) << fraction_bits);
 #endif
 }
 

@@ -8,6 +8,11 @@ __all__ = [
     "extend_basis",
     "grow_edges",
     "scan_numbers",
+from pybp._reference.nn.network import Network
+from pybp._reference.ops import sigmoid, sigmoid_backward
+
+__all__ = [
+    "Network",
     "sigmoid",
     "sigmoid_backward",
 ]

@@ -1,0 +1,145 @@
+#include "runtime/network.hpp"
+
+#include <utility>
+#include <vector>
+
+#include "bindings/network_records.hpp"
+
+namespace pybp {
+namespace {
+
+// An architecture with its parameters. See pybp/_reference/nn/network.py for the methods.
+class Network {
+ public:
+  Network(const py::sequence& layers, py::handle loss, double input_scale, py::array buffer)
+      : buffer_(std::move(buffer)), is_double_(is_array_of<double>(buffer_)) {
+    Size parameters = 0;
+    for (const py::handle record : layers) {
+      const LayerSpec layer = read_layer(record);
+      require(layer.width > 0 && (layer.kind == LayerKind::input) == layers_.empty(),
+              "expected an input, then layers");
+      if (layer.kind == LayerKind::dense) parameters += (layers_.back().width + 1) * layer.width;
+      layers_.push_back(layer);
+    }
+    require(!layers_.empty() && layers_.back().kind == LayerKind::dense, "expected a dense output");
+    architecture_ = {layers_.data(), static_cast<Size>(layers_.size()), parameters, read_loss(loss),
+                     input_scale};
+    const Size size = parameters + parameter_slack;
+    parameters_ = is_double_ ? static_cast<void*>(View<double>(buffer_, size).data)
+                             : static_cast<void*>(View<float>(buffer_, size).data);
+  }
+
+  py::object predict_array(py::handle inputs) const {
+    return is_double_ ? predict_array_as<double>(inputs) : predict_array_as<float>(inputs);
+  }
+
+  bool predict(py::handle samples, py::handle outputs) const {
+    return run(Task::predict, samples,
+               [&](auto& job) {
+                 job.outputs = writable(job, outputs, job.samples.count * architecture_.outputs());
+               })
+        .finite;
+  }
+
+  double evaluate(py::handle samples, py::handle objective, py::handle gradient) const {
+    return run(Task::evaluate, samples,
+               [&](auto& job) {
+                 job.objective = read_objective(objective);
+                 if (gradient.is_none()) return;
+                 job.gradient = writable(job, gradient, architecture_.parameter_count);
+               })
+        .loss;
+  }
+
+  py::object train(py::handle samples, py::handle objective, py::handle training) const {
+    const Outcome outcome = run(Task::train, samples, [&](auto& job) {
+      using T = std::remove_pointer_t<decltype(job.parameters)>;
+      job.objective = read_objective(objective);
+      job.training = read_training<T>(training, architecture_, job.samples.count);
+    });
+    if (outcome.finite) return py::none();
+    return py::make_tuple(outcome.epoch, outcome.batch);
+  }
+
+ private:
+  template <class T>
+  static T* writable(const NetworkJob<T>& /*job*/, py::handle array, Size size) {
+    return View<T>(array, size).data;
+  }
+
+  template <class T>
+  NetworkJob<T> new_job(Task task) const {
+    NetworkJob<T> job;
+    job.task = task;
+    job.architecture = architecture_;
+    job.parameters = static_cast<T*>(parameters_);
+    return job;
+  }
+
+  template <class T>
+  Outcome run(NetworkJob<T>& job) const {
+    if (job.samples.count == 0) return {};
+    // Giving up the GIL would cost more than a small prediction does.
+    constexpr Size small = Size{1} << 17;
+    if (job.task == Task::predict && job.samples.count <= small / architecture_.parameter_count) {
+      return run_network_job(job);
+    }
+    const py::gil_scoped_release released;
+    return run_network_job(job);
+  }
+
+  // complete(job) fills in what is particular to the task.
+  template <class Complete>
+  Outcome run(Task task, py::handle samples, Complete complete) const {
+    const auto run_as = [&](auto zero) {
+      using T = decltype(zero);
+      NetworkJob<T> job = new_job<T>(task);
+      job.samples = read_samples<T>(samples, architecture_, task != Task::predict);
+      complete(job);
+      return run(job);
+    };
+    return is_double_ ? run_as(0.0) : run_as(0.0F);
+  }
+
+  template <class T>
+  py::object predict_array_as(py::handle inputs) const {
+    const auto& numpy = py::detail::npy_api::get();
+    // Subclasses, such as masked arrays, take the checked route.
+    if (Py_TYPE(inputs.ptr()) != numpy.PyArray_Type_) return py::none();
+    const auto array = py::reinterpret_borrow<py::array>(inputs);
+    const std::optional<Table> table = as_table(array, architecture_.inputs());
+    if (!table) return py::none();
+
+    NetworkJob<T> job = new_job<T>(Task::predict);
+    const int dimensions = static_cast<int>(array.ndim());
+    job.samples.inputs = *table;
+    job.samples.count = dimensions == 1 ? 1 : array.shape(0);
+    // pybind11's constructor would allocate vectors for the shape and strides.
+    Py_intptr_t shape[] = {job.samples.count, architecture_.outputs()};
+    auto outputs = py::reinterpret_steal<py::object>(numpy.PyArray_NewFromDescr_(
+        numpy.PyArray_Type_, buffer_.dtype().release().ptr(), dimensions, shape + 2 - dimensions,
+        nullptr, nullptr, 0, nullptr));
+    if (!outputs) throw py::error_already_set();
+    job.outputs = reinterpret_cast<T*>(py::detail::array_proxy(outputs.ptr())->data);
+    return run(job).finite ? outputs : py::none();
+  }
+
+  py::array buffer_;
+  bool is_double_;
+  void* parameters_;
+  std::vector<LayerSpec> layers_;
+  Architecture architecture_{};
+};
+
+}  // namespace
+
+void bind_network(py::module_& module) {
+  py::class_<Network>(module, "Network", py::module_local())
+      .def(py::init<const py::sequence&, py::handle, double, py::array>())
+      .def("predict_array", &Network::predict_array)
+      .def("predict", &Network::predict)
+      .def("evaluate", &Network::evaluate)
+      .def("train", &Network::train);
+}
+
+}  // namespace pybp

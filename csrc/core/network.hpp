@@ -1,0 +1,142 @@
+// The jobs that a network runs: prediction, evaluation and training.
+// pybp/_network_records.py holds the same records for Python.
+#pragma once
+
+#include <cstdint>
+
+#include "core/kernel_table.hpp"
+#include "core/worker.hpp"
+
+namespace pybp {
+
+enum class LayerKind { input, dense, dropout };
+enum class Activation { identity, sigmoid, tanh, relu, softmax, exp, step };
+enum class Loss { squared_error, cross_entropy, poisson, perceptron };
+enum class Method { sgd, momentum, nesterov, adam };
+enum class Element { float32, float64, uint8, int8, uint16, int16, int32, int64 };
+
+struct LayerSpec {
+  LayerKind kind;
+  Size width;
+  Activation activation;
+  double dropout_rate;
+};
+
+// layers[0] is the input. The parameters lie in one flat array, layer after layer: a weight matrix
+// of (inputs, outputs), then its bias.
+struct Architecture {
+  const LayerSpec* layers;
+  Size layer_count;
+  Size parameter_count;
+  Loss loss;
+  double input_scale;
+
+  Size inputs() const { return layers[0].width; }
+  Size outputs() const { return layers[layer_count - 1].width; }
+};
+
+// Readable elements after the last parameter, so that whole vectors can be loaded from any row.
+constexpr Size parameter_slack = 16;
+
+// The caller's matrix, as it lies in memory. Strides are in bytes.
+struct Table {
+  const char* data = nullptr;
+  Element element = Element::float32;
+  Size row_stride = 0, column_stride = 0;
+};
+
+// Compressed sparse rows.
+template <class T>
+struct SparseRows {
+  const T* values = nullptr;
+  const int32_t* columns = nullptr;
+  const int64_t* starts = nullptr;
+};
+
+template <class T>
+struct Samples {
+  Size count = 0;
+  const int64_t* rows = nullptr;  // the `count` rows to use; null for the first `count`
+  Table inputs;
+  SparseRows<T> sparse;  // in place of `inputs`
+  Table targets;
+  const int64_t* labels = nullptr;  // in place of `targets`
+  const double* weights = nullptr;
+  double mean_weight = 1;
+
+  bool is_sparse() const { return sparse.starts != nullptr; }
+};
+
+// A batch's loss is sum(weight * row's loss) / (rows * mean_weight) + l2 / 2 * sum(W^2).
+// With `per_batch`, both sums are divided by the batch's total weight instead.
+struct Objective {
+  double l2 = 0;
+  bool per_batch = false;
+  bool dropout = false;
+  uint64_t seed = 0;
+  int64_t epoch = 0;  // with the seed, fixes the order of the rows and the dropout masks
+};
+
+struct UpdateRule {
+  Method method = Method::sgd;
+  double beta1 = 0, beta2 = 0, epsilon = 0;  // beta1 is also the momentum
+  double weight_decay = 0;
+  double clip_norm = 0, clip_value = 0;  // zero for none
+
+  int moment_count() const { return method == Method::sgd ? 0 : method == Method::adam ? 2 : 1; }
+};
+
+// How far a network has trained. An epoch that was cut short counts.
+struct Counters {
+  int64_t updates, epochs;
+};
+
+// Training works on a copy of the parameters, moments and counters. It writes them back when it
+// ends or is interrupted, unless it diverged.
+template <class T>
+struct Training {
+  UpdateRule rule;
+  Size epochs = 1, batch_size = 1;
+  bool shuffle = false;
+  double seconds = 0;             // stops after about this long; may be infinite
+  const double* rates = nullptr;  // (epochs, rates_per_epoch), each for an equal part of its epoch
+  Size rates_per_epoch = 1;
+  T* moments = nullptr;  // (moment_count, parameter_count)
+  Counters* counters = nullptr;
+  double* losses = nullptr;          // (epochs)
+  double* gradient_norms = nullptr;  // (epochs, layer_count), zeroed; null if not wanted
+};
+
+enum class Task { predict, evaluate, train };
+
+template <class T>
+struct NetworkJob {
+  Task task = Task::predict;
+  Architecture architecture{};
+  T* parameters = nullptr;
+  Samples<T> samples;
+  Objective objective;
+  T* outputs = nullptr;   // predict: (samples, outputs)
+  T* gradient = nullptr;  // evaluate: (parameter_count); null for the loss alone
+  Training<T> training;
+  Size threads = 1;  // the most that will run the job
+};
+
+struct Outcome {
+  bool finite = true;
+  double loss = 0;            // evaluate
+  Size epoch = 0, batch = 0;  // train: the last batch that ran
+};
+
+template <class T>
+struct NetworkKernels {
+  // Prepares `memory` for the job, and returns the bytes that it needs. Null memory only measures.
+  Size (*lay_out)(const NetworkJob<T>& job, std::byte* memory);
+  // Every member of the team calls this with the prepared memory.
+  void (*run)(std::byte* memory, Worker& worker, Outcome& outcome);
+};
+
+PYBP_KERNEL_TABLE(NetworkKernels<float>);
+PYBP_KERNEL_TABLE(NetworkKernels<double>);
+
+}  // namespace pybp

@@ -1,0 +1,172 @@
+// One batch on a team of threads.
+//
+// A chunk of rows has two phases, with a barrier after each. First the threads share out the rows,
+// for the forward and backward passes. Then they share out the patches of weights, for the gradient
+// and the update. One thread finds each number, always in the same way, so the results are the same
+// for any number of threads.
+#pragma once
+
+#include "kernels/nn/optimizers.hpp"
+#include "kernels/nn/passes.hpp"
+#include "kernels/nn/patches.hpp"
+
+namespace pybp::PYBP_ISA {
+
+// The factors on the sum of a batch's weighted losses, and on half the sum of squared weights.
+struct BatchScales {
+  double data, l2;
+};
+
+template <class T>
+PYBP_INLINE BatchScales batch_scales(const NetworkJob<T>& job, const Chunk& batch) {
+  const Samples<T>& samples = job.samples;
+  auto total = static_cast<double>(batch.rows);
+  if (!job.objective.per_batch) return {1 / (total * samples.mean_weight), job.objective.l2};
+  if (samples.weights) {
+    total = 0;
+    for (Size i = 0; i < batch.rows; ++i) total += samples.weights[batch.selection.row(i)];
+  }
+  if (total == 0) return {0, 0};
+  return {1 / total, job.objective.l2 / total};
+}
+
+// One worker's part in it.
+template <class T>
+class BatchRunner {
+ public:
+  BatchRunner(Model<T>& model, Worker& worker)
+      : model_(model),
+        job_(*model.job),
+        worker_(worker),
+        patches_(share_of_patches(model, worker)) {}
+
+  PatchSpan<T> patches() const { return patches_; }
+
+  // The last batch's loss, for rank 0.
+  double loss() const {
+    if (scales_.l2 == 0) return data_loss_;
+    double squares = 0;
+    for (const Patch<T>& patch : all_patches(model_)) squares += patch.weight_squares;
+    return data_loss_ + scales_.l2 / 2 * squares;
+  }
+
+  // Finds the loss alone. Like the next two, returns false if the job is to stop instead.
+  bool evaluate(const Chunk& batch) {
+    return for_each_chunk(batch, false, [](const Chunk&, bool, bool) {});
+  }
+
+  // Leaves the gradient in the model.
+  bool differentiate(const Chunk& batch) {
+    return for_each_chunk(batch, true, [&](const Chunk& chunk, bool first, bool last) {
+      if (job_.samples.is_sparse()) add_sparse_part(chunk, first);
+      for (Patch<T>& patch : patches_) {
+        T* const gradient = model_.gradient + patch.offset;
+        if (!is_sparse(patch)) find_gradient(patch, chunk.rows, !first, gradient);
+        if (last) complete_gradient(patch, gradient);
+      }
+    });
+  }
+
+  bool learn(const Chunk& batch, const Update<T>& update) {
+    if (model_.gradient) {
+      if (!differentiate(batch)) return false;
+      const T shrink = clipping_factor();
+      for (Patch<T>& patch : patches_) apply(patch, update, shrink, model_.gradient + patch.offset);
+      worker_.wait();
+      return true;
+    }
+    // The usual case: a patch's gradient is used at once, and never leaves the L1 cache.
+    T* const gradient = model_.patch_scratch + worker_.rank * patch_rows * panel_width<T>;
+    return for_each_chunk(batch, true, [&](const Chunk& chunk, bool, bool) {
+      for (Patch<T>& patch : patches_) {
+        find_gradient(patch, chunk.rows, false, gradient);
+        complete_gradient(patch, gradient);
+        apply(patch, update, 1, gradient);
+      }
+    });
+  }
+
+ private:
+  template <class PatchPhase>
+  PYBP_INLINE bool for_each_chunk(const Chunk& batch, bool with_deltas, PatchPhase patch_phase) {
+    scales_ = batch_scales(job_, batch);
+    data_loss_ = 0;
+    for (Size done = 0; done < batch.rows; done += model_.chunk_rows) {
+      const Chunk chunk{batch.selection.from(done), smaller(model_.chunk_rows, batch.rows - done),
+                        batch.epoch_key};
+      const Range rows = share_of_rows(chunk.rows, worker_);
+      if (rows.size() > 0) {
+        forward(model_, chunk, rows);
+        score_rows(model_, chunk, rows, scales_.data);
+        if (with_deltas) backward(model_, chunk, rows);
+      }
+      if (done > 0) worker_.interrupted();
+      if (worker_.wait() || model_.stop) return false;
+      if (worker_.rank == 0) add_losses(chunk.rows);
+      patch_phase(chunk, done == 0, done + chunk.rows == batch.rows);
+      worker_.wait();
+    }
+    return true;
+  }
+
+  void add_losses(Size rows) {
+    Vec<T> sum(0);
+    for (Size row = 0; row < rows; row += lanes<T>) {
+      sum += load_first(model_.row_losses + row, smaller(lanes<T>, rows - row));
+    }
+    data_loss_ += reduce_add(sum);
+  }
+
+  static bool is_sparse(const Patch<T>& patch) {
+    return !patch.weights->sources.data && !patch.is_bias();
+  }
+
+  void add_sparse_part(const Chunk& chunk, bool first) {
+    if (patches_.first == patches_.last) return;
+    for (const Patch<T>& patch : patches_) {
+      if (first && is_sparse(patch)) {
+        std::memset(model_.gradient + patch.offset, 0, patch.size() * sizeof(T));
+      }
+    }
+    const Patch<T>& last = patches_.last[-1];
+    add_sparse_gradient(model_, chunk, {patches_.first->offset, last.offset + last.size()});
+  }
+
+  PYBP_INLINE void complete_gradient(Patch<T>& patch, T* gradient) {
+    if (scales_.l2 != 0 && !patch.is_bias()) {
+      patch.weight_squares =
+          add_l2<T>(scales_.l2, model_.values + patch.offset, patch.size(), gradient);
+    }
+    if (job_.training.rule.clip_norm > 0 || job_.training.gradient_norms) {
+      patch.gradient_squares = sum_of_squares(gradient, patch.size());
+    }
+  }
+
+  T clipping_factor() const {
+    const double limit = job_.training.rule.clip_norm;
+    if (limit == 0) return 1;
+    double squares = 0;
+    for (const Patch<T>& patch : all_patches(model_)) squares += patch.gradient_squares;
+    const double norm = __builtin_sqrt(squares);
+    return norm > limit ? limit / norm : 1;
+  }
+
+  PYBP_INLINE void apply(const Patch<T>& patch, const Update<T>& update, T shrink, T* gradient) {
+    const UpdateRule& rule = job_.training.rule;
+    if (shrink != 1 || rule.clip_value > 0)
+      clip<T>(shrink, rule.clip_value, patch.size(), gradient);
+    update_run(rule.method, patch.is_bias() ? update.for_bias() : update,
+               {model_.values, model_.moments[0], model_.moments[1]}, patch.offset, patch.size(),
+               gradient);
+    publish(model_, patch);
+  }
+
+  Model<T>& model_;
+  const NetworkJob<T>& job_;
+  Worker& worker_;
+  const PatchSpan<T> patches_;
+  BatchScales scales_{};
+  double data_loss_ = 0;
+};
+
+}  // namespace pybp::PYBP_ISA

@@ -1,0 +1,84 @@
+// Copies a batch's rows out of the caller's arrays, converting them on the way.
+#pragma once
+
+#include "core/network.hpp"
+#include "kernels/nn/matrix.hpp"
+
+namespace pybp::PYBP_ISA {
+
+// Consecutive samples of an epoch.
+struct Selection {
+  const int64_t* order;  // the epoch's rows; null for 0, 1, 2, ...
+  Size first;            // the position of sample 0 in the epoch
+  Size epoch_size;
+
+  Size row(Size sample) const { return order ? order[first + sample] : first + sample; }
+  Selection from(Size sample) const { return {order, first + sample, epoch_size}; }
+  Size remaining() const { return epoch_size - first; }
+};
+
+template <class T, class Source>
+PYBP_NOINLINE void convert_row(const char* from, Size step, Size columns, T scale, T* to) {
+  const auto convert = [&](Size bytes) PYBP_LAMBDA_INLINE {
+    for (Size i = 0; i < columns; ++i) {
+      Source value;
+      std::memcpy(&value, from + i * bytes, sizeof(value));
+      to[i] = static_cast<T>(value) * scale;
+    }
+  };
+  store(to + padded<T>(columns) - lanes<T>, Vec<T>(0));
+  // With a constant step, the compiler vectorises the loop.
+  if (step == sizeof(Source))
+    convert(sizeof(Source));
+  else
+    convert(step);
+}
+
+// Row i of `to` becomes the selection's sample i times `scale`, padded with zeros.
+template <class T>
+PYBP_INLINE void gather(const Table& table, Selection selection, Size rows, Size columns, T scale,
+                        Matrix<T> to) {
+  // In the order of Element.
+  static constexpr void (*converters[])(const char*, Size, Size, T, T*) = {
+      convert_row<T, float>,   convert_row<T, double>,   convert_row<T, uint8_t>,
+      convert_row<T, int8_t>,  convert_row<T, uint16_t>, convert_row<T, int16_t>,
+      convert_row<T, int32_t>, convert_row<T, int64_t>};
+  constexpr Element own = sizeof(T) == 4 ? Element::float32 : Element::float64;
+  constexpr Size rows_ahead = 8, most_bytes_ahead = 512;
+  const Size step = table.column_stride;
+  const Size last = padded<T>(columns) - lanes<T>;
+  const Size bytes_ahead = smaller(columns * step, most_bytes_ahead);
+  for (Size row = 0; row < rows; ++row) {
+    // The processor cannot guess where a shuffled row starts.
+    if (row + rows_ahead < selection.remaining()) {
+      const char* const ahead = table.data + selection.row(row + rows_ahead) * table.row_stride;
+      for (Size byte = 0; byte < bytes_ahead; byte += 64) __builtin_prefetch(ahead + byte);
+      __builtin_prefetch(ahead + bytes_ahead - 1);
+    }
+    const char* const bytes = table.data + selection.row(row) * table.row_stride;
+    T* const out = to.row(row);
+    if (table.element == own && step == sizeof(T)) {
+      const T* const from = reinterpret_cast<const T*>(bytes);
+      for (Size i = 0; i < last; i += lanes<T>) store(out + i, load(from + i) * scale);
+      store(out + last, load_first(from + last, columns - last) * scale);
+    } else {
+      converters[static_cast<int>(table.element)](bytes, step, columns, scale, out);
+    }
+  }
+}
+
+// Labels become one-hot rows, so that every loss sees a matrix of targets.
+template <class T>
+PYBP_INLINE void gather_targets(const Samples<T>& samples, Selection selection, Size rows,
+                                Size columns, Matrix<T> to) {
+  if (!samples.labels) return gather(samples.targets, selection, rows, columns, T(1), to);
+  for (Size row = 0; row < rows; ++row) {
+    const int64_t label = samples.labels[selection.row(row)];
+    for (Size column = 0; column < columns; column += lanes<T>) {
+      const Mask<T> hot = lane_numbers<T>() == T(label - column);
+      store(to.row(row) + column, select(hot, Vec<T>(1), Vec<T>(0)));
+    }
+  }
+}
+
+}  // namespace pybp::PYBP_ISA

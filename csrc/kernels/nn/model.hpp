@@ -1,0 +1,94 @@
+// A network as the kernels see it, laid out in the workspace for one job.
+#pragma once
+
+#include "core/network.hpp"
+#include "kernels/nn/gather.hpp"
+#include "kernels/nn/matrix.hpp"
+
+namespace pybp::PYBP_ISA {
+
+// An affine map: a matrix of (inputs + 1, outputs), whose last row is the bias.
+// Its gradient is sources^T deltas.
+template <class T>
+struct Weights {
+  Size inputs, outputs;
+  Size layer;          // its number in the architecture
+  Size flat_offset;    // in the caller's parameters
+  Size packed_offset;  // in the model's packed arrays
+  Panels<T> values;
+  Panels<T> transposed;  // without the bias; null if no earlier layer learns
+  Matrix<T> sources;     // null for sparse input
+  Matrix<T> deltas;
+};
+
+// The unit of work on weights: some rows of one panel, or its bias. It is contiguous in the packed
+// arrays, and its bounds do not depend on the number of threads, so neither does any sum.
+template <class T>
+struct Patch {
+  const Weights<T>* weights;
+  Size row, rows, column, width;
+  Size offset;  // in the packed arrays
+  Size work_before;
+  // Results, to be added up in a fixed order.
+  double weight_squares, gradient_squares;
+  bool finite;
+
+  Size size() const { return rows * width; }
+  bool is_bias() const { return row == weights->inputs; }
+};
+
+// A multiple of every tile's height and every vector's width.
+constexpr Size patch_rows = 48;
+
+template <class T>
+struct Layer {
+  LayerKind kind;
+  Size width;
+  Activation activation;
+  double dropout_rate;
+  Size number;  // in the architecture
+  Weights<T>* weights;
+  // One row for each sample of the chunk. A delta is the gradient of the loss with respect to the
+  // argument of the activation, and is zero in the padding.
+  Matrix<T> outputs;
+  Matrix<T> deltas;  // null if nothing learns from them
+
+  const Layer& previous() const { return this[-1]; }
+};
+
+// The samples that go through the layers together: a batch, or part of a large one.
+struct Chunk {
+  Selection selection;
+  Size rows;
+  uint64_t epoch_key;
+};
+
+template <class T>
+struct Model {
+  const NetworkJob<T>* job;
+  Layer<T>* layers;  // layers[0] holds the input
+  Size layer_count;
+  Activation output_activation;
+  Size chunk_rows;
+
+  // Scoring, with a row for each sample of the chunk.
+  Matrix<T> targets;
+  T* row_scales;
+  T* row_losses;
+
+  // The packed arrays share one layout. Short jobs read the caller's parameters, and have none.
+  T* values;
+  T* moments[2];
+  T* gradient;  // null if each patch's gradient is used as soon as it is known
+  Patch<T>* patches;
+  Size patch_count, patch_work;
+  T* patch_scratch;  // room for one patch for each thread
+
+  int64_t* shuffled_rows;
+  // Rank 0 writes this in one phase of a batch, and all read it in the next.
+  bool stop;
+
+  const Layer<T>& output() const { return layers[layer_count - 1]; }
+};
+
+}  // namespace pybp::PYBP_ISA

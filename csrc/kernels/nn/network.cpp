@@ -1,0 +1,87 @@
+// The entry points of the network kernels.
+#include "core/network.hpp"
+
+#include "kernels/nn/training.hpp"
+
+namespace pybp::PYBP_ISA {
+namespace {
+
+template <class T>
+Size lay_out(const NetworkJob<T>& job, std::byte* memory) {
+  return Layout<T>(job, memory).bytes();
+}
+
+// Returns whether all are finite.
+template <class T>
+bool write_outputs(const Layer<T>& layer, Range rows, T* to) {
+  const Size width = layer.width;
+  Vec<T> zeros(0);
+  for (Size row = rows.begin; row < rows.end; ++row) {
+    for (Size column = 0; column < width; column += lanes<T>) {
+      const Size count = smaller(lanes<T>, width - column);
+      const Vec<T> value = load_first(layer.outputs.row(row) + column, count);
+      store_first(to + row * width + column, value, count);
+      zeros += value * T(0);
+    }
+  }
+  return all(zeros == T(0));
+}
+
+// Each worker keeps to its own rows of the buffers, so none waits for another.
+template <class T>
+void predict(const Model<T>& model, Worker& worker, Outcome& outcome) {
+  const NetworkJob<T>& job = *model.job;
+  const Size count = job.samples.count;
+  if (model.values) {
+    load_parameters(model, share_of_patches(model, worker));
+    worker.wait();
+  }
+  const Range share = share_of_rows(model.chunk_rows, worker);
+  for (Size done = 0; done < count; done += model.chunk_rows) {
+    const Range rows{share.begin, smaller(share.end, count - done)};
+    if (done > 0 && worker.interrupted()) return;
+    if (rows.size() <= 0) return;
+    forward(model, {{job.samples.rows, done, count}, rows.end, 0}, rows);
+    if (!write_outputs(model.output(), rows, job.outputs + done * model.output().width)) {
+      __atomic_store_n(&outcome.finite, false, __ATOMIC_RELAXED);
+    }
+  }
+}
+
+// All samples form one batch.
+template <class T>
+void evaluate(Model<T>& model, Worker& worker, Outcome& outcome) {
+  const NetworkJob<T>& job = *model.job;
+  BatchRunner<T> runner(model, worker);
+  load_parameters(model, runner.patches());
+  worker.wait();
+  const Size count = job.samples.count;
+  const Chunk batch{
+      {job.samples.rows, 0, count}, count, derive_key(job.objective.seed, job.objective.epoch)};
+  if (!(job.gradient ? runner.differentiate(batch) : runner.evaluate(batch))) return;
+  if (worker.rank == 0) outcome.loss = runner.loss();
+  if (!job.gradient) return;
+  for (const Patch<T>& patch : runner.patches()) unpack(patch, model.gradient, job.gradient);
+}
+
+template <class T>
+void run(std::byte* memory, Worker& worker, Outcome& outcome) {
+  Model<T>& model = *reinterpret_cast<Model<T>*>(memory);
+  switch (model.job->task) {
+    case Task::predict:
+      return predict(model, worker, outcome);
+    case Task::evaluate:
+      return evaluate(model, worker, outcome);
+    case Task::train:
+      return Trainer<T>(model, worker, outcome).run();
+  }
+}
+
+template <class T>
+constexpr NetworkKernels<T> table{lay_out<T>, run<T>};
+
+}  // namespace
+}  // namespace pybp::PYBP_ISA
+
+PYBP_EXPORT_KERNELS(NetworkKernels<float>, table<float>)
+PYBP_EXPORT_KERNELS(NetworkKernels<double>, table<double>)

@@ -1,0 +1,82 @@
+// Takes some rows of a chunk through all layers. Rows are independent, so threads need not meet.
+#pragma once
+
+#include "kernels/nn/dense.hpp"
+#include "kernels/nn/dropout.hpp"
+#include "kernels/nn/losses.hpp"
+#include "kernels/nn/sparse.hpp"
+
+namespace pybp::PYBP_ISA {
+
+// An even share, in pairs of rows because a tile of one row is slow.
+inline Range share_of_rows(Size rows, const Worker& worker) {
+  if (worker.team_size == 1) return {0, rows};
+  const Size pairs = ceil_div(rows, 2);
+  const auto first_of = [&](int rank) {
+    return smaller(rows, pairs * rank / worker.team_size * 2);
+  };
+  return {first_of(worker.rank), first_of(worker.rank + 1)};
+}
+
+template <class T>
+PYBP_NOINLINE void forward(const Model<T>& model, const Chunk& chunk, Range rows) {
+  const NetworkJob<T>& job = *model.job;
+  for (const Layer<T>* layer = model.layers; layer <= &model.output(); ++layer) {
+    switch (layer->kind) {
+      case LayerKind::input:
+        if (job.samples.is_sparse()) break;
+        gather<T>(job.samples.inputs, chunk.selection.from(rows.begin), rows.size(), layer->width,
+                  job.architecture.input_scale, layer->outputs.from(rows.begin));
+        break;
+      case LayerKind::dense:
+        if (layer->weights->sources.data)
+          dense_forward(*layer, rows);
+        else
+          sparse_forward(model, chunk, rows);
+        break;
+      case LayerKind::dropout:
+        dropout_forward(*layer, chunk, rows);
+        break;
+    }
+  }
+}
+
+// Finds the rows' losses and the output layer's deltas, each times its sample's weight and `scale`.
+template <class T>
+PYBP_NOINLINE void score_rows(const Model<T>& model, const Chunk& chunk, Range rows, double scale) {
+  const Samples<T>& samples = model.job->samples;
+  const Layer<T>& output = model.output();
+  gather_targets(samples, chunk.selection.from(rows.begin), rows.size(), output.width,
+                 model.targets.from(rows.begin));
+  for (Size row = rows.begin; row < rows.end; ++row) {
+    model.row_scales[row] =
+        samples.weights ? samples.weights[chunk.selection.row(row)] * scale : scale;
+  }
+  for (Size row = rows.begin; row < rows.end; row += lanes<T>) {
+    const Size count = smaller(lanes<T>, rows.end - row);
+    const Vec<T> losses =
+        score<T>(model.job->architecture.loss, model.output_activation,
+                 {output.outputs.from(row), model.targets.from(row), output.deltas.from(row),
+                  model.row_scales + row, count, output.width});
+    store_first(model.row_losses + row, losses * load_first(model.row_scales + row, count), count);
+  }
+}
+
+// Each layer turns its own deltas into those of the layer before it.
+template <class T>
+PYBP_NOINLINE void backward(const Model<T>& model, const Chunk& chunk, Range rows) {
+  for (const Layer<T>* layer = &model.output(); layer->previous().deltas.data; --layer) {
+    switch (layer->kind) {
+      case LayerKind::input:
+        break;
+      case LayerKind::dense:
+        dense_backward(*layer, rows);
+        break;
+      case LayerKind::dropout:
+        dropout_backward(*layer, chunk, rows);
+        break;
+    }
+  }
+}
+
+}  // namespace pybp::PYBP_ISA

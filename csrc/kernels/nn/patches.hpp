@@ -1,0 +1,152 @@
+// Work on one patch of weights: moving it between layouts, and finding its gradient.
+#pragma once
+
+#include "kernels/nn/across_lanes.hpp"
+#include "kernels/nn/model.hpp"
+#include "kernels/nn/product.hpp"
+
+namespace pybp::PYBP_ISA {
+
+template <class T>
+struct PatchSpan {
+  Patch<T>*first, *last;
+
+  Patch<T>* begin() const { return first; }
+  Patch<T>* end() const { return last; }
+};
+
+template <class T>
+PatchSpan<T> all_patches(const Model<T>& model) {
+  return {model.patches, model.patches + model.patch_count};
+}
+
+// A worker keeps the same patches through a job, and so keeps them in its cache.
+template <class T>
+PatchSpan<T> share_of_patches(const Model<T>& model, const Worker& worker) {
+  if (worker.team_size == 1) return all_patches(model);
+  const auto first_of = [&](int rank) {
+    Size index = 0;
+    const Size work = model.patch_work * rank / worker.team_size;
+    while (index < model.patch_count && model.patches[index].work_before < work) ++index;
+    return model.patches + index;
+  };
+  return {first_of(worker.rank), first_of(worker.rank + 1)};
+}
+
+// Calls function(flat index, packed index, count) for each vector's worth of the patch.
+template <class T, class Function>
+PYBP_INLINE void for_each_place(const Patch<T>& patch, Function function) {
+  const Size outputs = patch.weights->outputs, width = patch.width;
+  const Size last = width - lanes<T>;
+  const Size last_count = smaller(lanes<T>, outputs - patch.column - last);
+  Size flat = patch.weights->flat_offset + patch.row * outputs + patch.column;
+  for (Size packed = patch.offset, end = packed + patch.size(); packed < end; packed += width) {
+    for (Size i = 0; i < last; i += lanes<T>) function(flat + i, packed + i, lanes<T>);
+    function(flat + last, packed + last, last_count);
+    flat += outputs;
+  }
+}
+
+template <class T>
+PYBP_NOINLINE void pack(const Patch<T>& patch, const T* flat, T* packed) {
+  for_each_place(patch, [&](Size from, Size to, Size count) PYBP_LAMBDA_INLINE {
+    store(packed + to, count == lanes<T> ? load(flat + from) : load_first(flat + from, count));
+  });
+}
+
+template <class T>
+PYBP_NOINLINE void unpack(const Patch<T>& patch, const T* packed, T* flat) {
+  for_each_place(patch, [&](Size to, Size from, Size count) PYBP_LAMBDA_INLINE {
+    if (count == lanes<T>)
+      store(flat + to, load(packed + from));
+    else
+      store_first(flat + to, load(packed + from), count);
+  });
+}
+
+template <class T>
+bool all_finite(const T* values, Size count) {
+  Vec<T> zeros(0);
+  for (Size i = 0; i < count; i += lanes<T>) zeros += load(values + i) * T(0);
+  return all(zeros == T(0));
+}
+
+// Squares that overflow or vanish in T are summed again in double precision: an exploding gradient
+// must still be clipped, and a vanishing one still be seen.
+template <class T>
+PYBP_NOINLINE double sum_of_squares(const T* values, Size count) {
+  Vec<T> squares(0);
+  Vec<T> peak(0);
+  for (Size i = 0; i < count; i += lanes<T>) {
+    const Vec<T> value = load(values + i);
+    squares += value * value;
+    peak = max(peak, abs(value));
+  }
+  const T largest = reduce(peak, Max()).first();
+  if (largest == 0 || (largest > T(1e-15) && largest < T(1e15))) {
+    return reduce(squares, Add()).first();
+  }
+  double sum = 0;
+  for (Size i = 0; i < count; ++i) sum += static_cast<double>(values[i]) * values[i];
+  return sum;
+}
+
+// Brings the transposed copy, which the backward pass reads, up to date.
+template <class T>
+PYBP_NOINLINE void transpose_patch(const Patch<T>& patch, const T* values) {
+  const Panels<T> transposed = patch.weights->transposed;
+  const Size width = patch.width;
+  for (Size row = 0; row < patch.rows; row += lanes<T>) {
+    const Size input = patch.row + row, rows = patch.rows - row;
+    const Size within = input % panel_width<T>;
+    const Matrix<T> to = transposed.panel(input - within).from(patch.column, within);
+    for (Size column = 0; column < width; column += lanes<T>) {
+      Vec<T> square[lanes<T>];
+      PYBP_UNROLL
+      for (Size i = 0; i < lanes<T>; ++i) {
+        square[i] = i < rows ? load(values + (row + i) * width + column) : Vec<T>(0);
+      }
+      transpose_square(square);
+      PYBP_UNROLL
+      for (Size i = 0; i < lanes<T>; ++i) store(to.row(column + i), square[i]);
+    }
+  }
+}
+
+// Refreshes what is derived from the patch's values.
+template <class T>
+PYBP_INLINE void publish(const Model<T>& model, const Patch<T>& patch) {
+  if (patch.weights->transposed.data && !patch.is_bias()) {
+    transpose_patch(patch, model.values + patch.offset);
+  }
+}
+
+template <class T>
+void load_parameters(const Model<T>& model, PatchSpan<T> patches) {
+  for (const Patch<T>& patch : patches) {
+    pack(patch, model.job->parameters, model.values);
+    publish(model, patch);
+  }
+}
+
+// Writes the patch's gradient over `samples` rows to `gradient`, or adds it to what is there.
+template <class T>
+PYBP_INLINE void find_gradient(const Patch<T>& patch, Size samples, bool add, T* gradient) {
+  const Weights<T>& weights = *patch.weights;
+  const Matrix<T> deltas = weights.deltas.from(0, patch.column);
+  const Matrix<T> result{gradient, patch.width};
+  if (!patch.is_bias()) {
+    return multiply<T>({patch.rows, samples, patch.width, weights.sources.data + patch.row, 1,
+                        weights.sources.stride, deltas, result, add ? result : Matrix<T>{}});
+  }
+  with_vector_count<T>(patch.width, [&](auto count) PYBP_LAMBDA_INLINE {
+    Vec<T> sums[count.value];
+    for (Size j = 0; j < count.value; ++j) sums[j] = add ? load(gradient + j * lanes<T>) : T(0);
+    for (Size sample = 0; sample < samples; ++sample) {
+      for (Size j = 0; j < count.value; ++j) sums[j] += load(deltas.row(sample) + j * lanes<T>);
+    }
+    for (Size j = 0; j < count.value; ++j) store(gradient + j * lanes<T>, sums[j]);
+  });
+}
+
+}  // namespace pybp::PYBP_ISA

@@ -1,0 +1,30 @@
+// The one matrix product behind the forward pass, the backward pass and the weight gradients.
+#pragma once
+
+#include "kernels/nn/matrix.hpp"
+
+namespace pybp::PYBP_ISA {
+
+// Steps cheap enough to take while the result is still in registers.
+enum class Finish { none, relu, relu_backward };
+
+// c = finish(start + a b), for one panel of b and c.
+//
+// Each element adds up its terms in order, so a result does not depend on how rows, panels or depth
+// are split between calls or threads.
+template <class T>
+struct Product {
+  Size rows, depth, width;
+  // Element (i, k) of a is a[i * a_row_step + k * a_depth_step]: swapping the steps transposes it.
+  const T* a;
+  Size a_row_step, a_depth_step;
+  Matrix<T> b, c;
+  Matrix<T> start = {};  // null for zeros; with a stride of zero, a bias
+  Finish finish = Finish::none;
+  Matrix<T> relu_outputs = {};  // for relu_backward
+};
+
+template <class T>
+void multiply(const Product<T>& product);
+
+}  // namespace pybp::PYBP_ISA

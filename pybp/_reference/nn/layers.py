@@ -1,0 +1,39 @@
+"""Layers, made anew for each batch.
+
+`forward` takes the previous layer's outputs and returns z, the argument of this layer's activation.
+`backward` takes the gradient with respect to z, writes the parameters' gradients, and returns the
+gradient with respect to the layer's input.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from pybp._network_records import Array
+
+
+class Dense:
+    def __init__(self, parameters: Array, gradient: Array) -> None:
+        """Both arrays have the shape (inputs + 1, outputs): the last row is the bias."""
+        self.weight, self.bias = parameters[:-1], parameters[-1]
+        self.gradient = gradient
+
+    def forward(self, x: Any) -> Array:
+        self.x = x  # an array, or SciPy's sparse rows
+        return np.asarray(x @ self.weight + self.bias)
+
+    def backward(self, deltas: Array, to_input: bool) -> Array | None:
+        self.gradient[:-1] = self.x.T @ deltas
+        self.gradient[-1] = deltas.sum(axis=0)
+        return deltas @ self.weight.T if to_input else None
+
+
+class Dropout:
+    def __init__(self, factors: Array | float) -> None:
+        self.factors = factors
+
+    def forward(self, x: Array) -> Array:
+        return x * self.factors
+
+    def backward(self, deltas: Array, to_input: bool) -> Array | None:
+        return deltas * self.factors if to_input else None

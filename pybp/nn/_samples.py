@@ -1,0 +1,212 @@
+"""Turns the caller's data into checked `Samples`, copying as little as possible."""
+
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pybp import _checks
+from pybp._network_records import Array, Samples, SparseRows
+
+if TYPE_CHECKING:
+    from pybp.nn.network import Sequential
+
+ClassWeight = Mapping[int, float] | ArrayLike | None
+
+# The kernels convert these types as they read each batch.
+_READ_IN_PLACE = frozenset(map(np.dtype, ["f4", "f8", "?", "u1", "i1", "u2", "i2", "i4", "i8"]))
+_TARGET_RANGES = {
+    "sigmoid": (0, 1),
+    "softmax": (0, 1),
+    "step": (0, 1),
+    "tanh": (-1, 1),
+    "exp": (0, math.inf),
+}
+_ELEMENTS_PER_SCAN = 2**20
+
+
+def checked_samples(
+    net: "Sequential",
+    X: Any,
+    y: Any,
+    sample_weight: ArrayLike | None = None,
+    class_weight: ClassWeight = None,
+) -> Samples:
+    """Check all but the finiteness of X and y, which only a failed job has to look into."""
+    inputs, is_one_row = checked_inputs(net, X)
+    if isinstance(inputs, np.ndarray):
+        inputs = _with_contiguous_rows(inputs, X, net)
+    count = Samples(inputs).stored
+    if count == 0:
+        raise ValueError("X must have at least one row; got zero rows")
+    targets = _checked_targets(net, y, count, is_one_row)
+
+    weights = None
+    if sample_weight is not None:
+        weights = _checked_weights("sample_weight", sample_weight, count)
+    if class_weight is not None:
+        of_class = _weights_by_class(net, targets, class_weight)
+        weights = of_class if weights is None else weights * of_class
+    if weights is None:
+        return Samples(inputs, targets)
+    if not weights.any():
+        raise ValueError("at least one sample must have a weight above zero; all are zero")
+    return Samples(inputs, targets, weights, float(weights.mean()))
+
+
+def checked_inputs(net: "Sequential", X: Any) -> tuple[Array | SparseRows, bool]:
+    """X as rows, and whether it was a single one-dimensional row."""
+    is_sparse = hasattr(X, "tocsr")
+    if not is_sparse:
+        X = _numeric("X", X, net.dtype)
+    if X.ndim not in (1, 2) or X.shape[-1] != net.inputs:
+        hint = ". Use X.reshape(-1, 1) for one input" if net.inputs == 1 and X.ndim == 1 else ""
+        raise ValueError(f"X must have the shape (rows, {net.inputs}); got {X.shape}{hint}")
+    is_one_row = X.ndim == 1
+    if is_one_row:
+        X = X.reshape(1, -1)
+    return _sparse_rows(net, X.tocsr()) if is_sparse else X, is_one_row
+
+
+def refuse_non_finite(net: "Sequential", samples: Samples) -> None:
+    """Raise an error that names the first value that is NaN or infinite in the network's type."""
+    for name, data in (("X", samples.inputs), ("y", samples.targets)):
+        values = data.values[:, None] if isinstance(data, SparseRows) else data
+        if values is None or values.dtype.kind != "f":
+            continue
+        step = max(1, _ELEMENTS_PER_SCAN // values.shape[1])
+        for start in range(0, len(values), step):
+            finite = np.abs(values[start : start + step]) <= np.finfo(net.dtype).max
+            if finite.all():
+                continue
+            row, column = divmod(int(finite.argmin()), values.shape[1])
+            row += start
+            value = values[row, column]
+            if isinstance(data, SparseRows):
+                row, column = int(data.starts.searchsorted(row, "right")) - 1, data.columns[row]
+            raise ValueError(
+                f"{name} must be finite in {net.dtype}; "
+                f"got {'NaN' if np.isnan(value) else value} in row {row}, column {column}"
+            )
+
+
+def _numeric(name: str, data: Any, dtype: Any) -> Array:
+    if hasattr(data, "filled") and isinstance(data, np.ma.MaskedArray):
+        data = np.ma.filled(data.astype(dtype), np.nan)
+    try:
+        array = np.asarray(data)
+        if array.dtype in _READ_IN_PLACE:
+            return array
+        if array.dtype.kind in "fiuO" and data is not None:
+            with np.errstate(over="ignore"):
+                return array.astype(dtype)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be an array of numbers: {error}") from None
+    actual = "None" if data is None else f"the type {array.dtype}"
+    raise ValueError(f"{name} must be an array of real numbers; got {actual}")
+
+
+def _with_contiguous_rows(array: Array, original: object, net: "Sequential") -> Array:
+    """Shuffled rows of a column-major array would miss the cache at every element."""
+    if array.shape[1] == 1 or abs(array.strides[1]) < 64 or isinstance(original, np.memmap):
+        return array
+    narrow = array.dtype if array.itemsize <= net.dtype.itemsize else net.dtype
+    with np.errstate(over="ignore"):
+        return np.ascontiguousarray(array, narrow)
+
+
+def _sparse_rows(net: "Sequential", X: Any) -> SparseRows:
+    if net.layers[0].kind != "dense":
+        raise ValueError(f"sparse X needs a Dense first layer; got {net.layers[0]}")
+    starts = np.require(X.indptr, np.int64, ["C", "A"])
+    values, columns = X.data[: starts[-1]], X.indices[: starts[-1]]
+    if (
+        starts[0] != 0
+        or (starts[1:] < starts[:-1]).any()
+        or not len(values) == len(columns) == starts[-1]
+        or (len(columns) and not 0 <= columns.min() <= columns.max() < net.inputs)
+    ):
+        raise ValueError("X is a damaged sparse matrix: its indices do not fit its shape")
+    with np.errstate(over="ignore"):
+        values = np.require(_numeric("X", values, net.dtype), net.dtype, ["C", "A"])
+    return SparseRows(values, np.require(columns, np.int32, ["C", "A"]), starts)
+
+
+def _checked_targets(net: "Sequential", y: Any, count: int, is_one_row: bool) -> Array:
+    targets = _numeric("y", y.toarray() if hasattr(y, "toarray") else y, np.float64)
+    given = targets.shape
+    if targets.ndim < 2:
+        targets = targets.reshape((1, -1) if is_one_row else (-1, 1))
+    activation = net.output_activation
+    if activation == "softmax" and targets.shape == (count, 1):
+        return _checked_labels(targets[:, 0], net.outputs)
+    if targets.shape != (count, net.outputs):
+        other = f", or ({count},)" if activation == "softmax" or net.outputs == 1 else ""
+        raise ValueError(f"y must have the shape ({count}, {net.outputs}){other}; got {given}")
+
+    if activation in _TARGET_RANGES:
+        low, high = _TARGET_RANGES[activation]
+        if not (low <= targets.min() and targets.max() <= high):
+            row, column = np.argwhere(~((low <= targets) & (targets <= high)))[0]
+            raise ValueError(
+                f"targets for a {activation} output must lie between {low} and {high}; got "
+                f"{targets[row, column]} in row {row}. An identity output takes any target"
+            )
+    if activation == "softmax" and net.loss == "cross_entropy":
+        totals = targets @ np.ones(net.outputs, np.float32)
+        row = np.abs(totals - 1).argmax()
+        if abs(totals[row] - 1) > 1e-3:
+            raise ValueError(
+                f"each row of targets for a softmax output must add up to 1; got {totals[row]:g} "
+                f"in row {row}. A sigmoid output takes several labels at once"
+            )
+    return _with_contiguous_rows(targets, y, net)
+
+
+def _checked_labels(labels: Array, classes: int) -> Array:
+    if labels.dtype.kind == "f" or labels.min() < 0 or labels.max() >= classes:
+        valid = (labels >= 0) & (labels < classes) & (labels == np.floor(labels))
+        if not valid.all():
+            row = valid.argmin()
+            raise ValueError(
+                f"labels must be whole numbers from 0 to {classes - 1}; "
+                f"got {labels[row]} in row {row}"
+            )
+    return np.require(labels, np.int64, ["C", "A"])
+
+
+def _checked_weights(name: str, given: ArrayLike, count: int) -> Array:
+    weights = np.require(_numeric(name, given, np.float64), np.float64, ["C", "A"])
+    if weights.shape != (count,):
+        raise ValueError(f"{name} must have the shape ({count},); got {weights.shape}")
+    valid = (weights >= 0) & (weights < math.inf)
+    if not valid.all():
+        row = valid.argmin()
+        raise ValueError(f"{name} must be finite and at least 0; got {weights[row]} in row {row}")
+    return weights
+
+
+def _weights_by_class(net: "Sequential", targets: Array, class_weight: ClassWeight) -> Array:
+    """Each sample's weight by its class."""
+    if net.output_activation == "softmax":
+        classes, labels = net.outputs, targets if targets.ndim == 1 else targets.argmax(axis=1)
+    elif net.outputs == 1 and net.output_activation in ("sigmoid", "step"):
+        classes, labels = 2, (targets[:, 0] > 0.5).astype(np.intp)
+    else:
+        raise ValueError(
+            "class_weight needs a softmax output, or a single sigmoid or step output; "
+            f"got {net.outputs} of {net.output_activation}. Use sample_weight"
+        )
+    if isinstance(class_weight, str):
+        _checks.choice("class_weight", class_weight, ("balanced",))
+        counts = np.bincount(labels)
+        return np.asarray(len(labels) / (np.count_nonzero(counts) * counts[labels]))
+    if hasattr(class_weight, "items"):
+        table = np.ones(classes)
+        for label, weight in class_weight.items():  # type: ignore[union-attr]
+            index = _checks.integer("a class in class_weight", label, 0, classes - 1)
+            table[index] = _checks.real(f"class_weight[{label}]", weight, 0)
+        return np.asarray(table[labels])
+    return np.asarray(_checked_weights("class_weight", np.asarray(class_weight), classes)[labels])

@@ -1,0 +1,133 @@
+"""The kernels against the reference, on every instruction set."""
+
+import numpy as np
+import pytest
+import scipy.sparse
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pybp import nn
+from pybp.nn._samples import checked_samples
+from pybp.nn._training import Recipe, train_epochs
+from tests.nn.support import (
+    HEADS,
+    HIDDEN,
+    OPTIMIZERS,
+    assert_close,
+    assert_fit_matches_reference,
+    assert_passes_match_reference,
+    mlp,
+    problem,
+)
+from tests.support import AWKWARD_SIZES, on_reference
+
+pytestmark = pytest.mark.usefixtures("isa")
+each_dtype = pytest.mark.parametrize("dtype", ["float32", "float64"])
+# Around the vector widths, and also the height of a patch of weights.
+SIZES = [*AWKWARD_SIZES, 47, 48, 49, 97, 128, 129]
+
+
+@each_dtype
+@pytest.mark.parametrize("position", range(3))
+def test_widths_around_each_vector_width(dtype, position):
+    for size in SIZES:
+        sizes = [5, 6, 3]
+        sizes[position] = size
+        net = mlp(sizes, output="softmax" if sizes[-1] > 1 else "sigmoid", dtype=dtype)
+        X, y = problem(net, 11)
+        assert_passes_match_reference(net, X, y)
+        for batch_size in (1, 7):
+            assert_fit_matches_reference(net, X, y, batch_size=batch_size, optimizer=OPTIMIZERS[1])
+
+
+@each_dtype
+def test_row_counts_around_each_tile_and_chunk(dtype):
+    for rows in [*SIZES, 191, 193, 511, 512, 513, 1100]:
+        net = mlp([9, 70, 20, 5], dtype=dtype)
+        X, y = problem(net, rows)
+        assert_passes_match_reference(net, X, y)
+        assert_fit_matches_reference(net, X, y, epochs=2, batch_size=None, optimizer=OPTIMIZERS[1])
+
+
+@each_dtype
+@pytest.mark.parametrize(("output", "loss"), HEADS)
+def test_every_activation_and_loss(dtype, output, loss):
+    for activation in HIDDEN:
+        net = mlp([7, 19, 18], activation, output, loss=loss, dtype=dtype)
+        X, y = problem(net, 21)
+        assert_passes_match_reference(net, X, y)
+        for batch_size in (1, 17):
+            assert_fit_matches_reference(net, X, y, batch_size=batch_size, optimizer=nn.SGD(0.003))
+
+
+@each_dtype
+@pytest.mark.parametrize("optimizer", OPTIMIZERS, ids=repr)
+@pytest.mark.parametrize("batch_size", [1, 8])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"shuffle": False},
+        {"l2": 0.05, "class_weight": "balanced"},
+        {"clip_norm": 0.3, "l2": 0.05},
+        {"clip_value": 0.02, "gradient_norms": True},
+    ],
+    ids=str,
+)
+def test_every_optimizer_and_setting(dtype, optimizer, batch_size, settings):
+    net = mlp([5, 18, 4], dropout=0.25, dtype=dtype)
+    X, y = problem(net, 19)
+    assert_fit_matches_reference(
+        net, X, y, epochs=2, batch_size=batch_size, optimizer=optimizer, **settings
+    )
+
+
+@each_dtype
+@pytest.mark.parametrize("batch_size", [1, 50, None])
+def test_sparse_rows(dtype, batch_size):
+    net = mlp([130, 70, 3], dtype=dtype, input_scale=0.5)
+    X, y = problem(net, 30 if batch_size == 1 else 600)
+    X = scipy.sparse.csr_array(X * (X > 2))
+    assert_close(net.predict(X), net.predict(X.toarray()), dtype)
+    assert_passes_match_reference(net, X, y)
+    assert_fit_matches_reference(net, X, y, batch_size=batch_size, optimizer=OPTIMIZERS[3], l2=0.01)
+
+
+@pytest.mark.parametrize("batch_size", [1, 4])
+def test_a_subset_with_weights_divided_per_batch(batch_size):
+    nets = [mlp([4, 5, 3], dtype="float64") for _ in range(2)]
+    samples = checked_samples(nets[0], *problem(nets[0], 12), sample_weight=np.arange(12) % 3)
+    samples = samples.subset([11, 2, 5, 5, 0, 7, 1, 4, 3])
+    recipe = Recipe(nn.SGD(0.1), batch_size, l2=0.3, per_batch=True)
+    losses = train_epochs(nets[0], samples, recipe, 3).losses
+    assert_close(losses, on_reference(train_epochs, nets[1], samples, recipe, 3).losses, "float64")
+    assert_close(nets[0].flat_parameters, nets[1].flat_parameters, "float64")
+
+
+@given(
+    sizes=st.lists(st.integers(2, 70), min_size=2, max_size=5),
+    activation=st.sampled_from(HIDDEN),
+    head=st.sampled_from([head for head in HEADS if head[0] != "exp"]),
+    rows=st.integers(1, 40),
+    batch_size=st.integers(1, 40),
+    rate=st.sampled_from([0.002, 0.0005]),
+    adam=st.booleans(),
+    dropout=st.sampled_from([0, 0.3]),
+    seed=st.integers(0, 2**64 - 1),
+)
+def test_random_networks(sizes, activation, head, rows, batch_size, rate, adam, dropout, seed):
+    output, loss = head
+    net = mlp(sizes, activation, output, seed, loss=loss, dropout=dropout, dtype="float64")
+    X, y = problem(net, rows, seed)
+    assert_passes_match_reference(net, X, y, dropout=True, l2=0.01)
+    schedule = nn.CosineDecay(2, warmup=0.5)
+    optimizer = nn.Adam(rate, epsilon=1e-3) if adam else nn.SGD(rate, 0.5, schedule=schedule)
+    assert_fit_matches_reference(net, X, y, epochs=2, batch_size=batch_size, optimizer=optimizer)
+
+
+@each_dtype
+def test_a_row_predicts_the_same_alone_and_in_any_batch(dtype):
+    net = mlp([33, 70, 10], dtype=dtype)
+    X = problem(net, 250)[0]
+    together = net.predict(X)
+    np.testing.assert_array_equal([net.predict(row) for row in X], together)
+    np.testing.assert_array_equal(net.predict(X[5:18]), together[5:18])

@@ -1,18 +1,15 @@
 """The textbook NumPy twin of every kernel. The extension ``pybp._native`` has the same names."""
 
 from pybp._reference.codes import encode, extend_basis, grow_edges, scan_numbers
-from pybp._reference.ops import sigmoid, sigmoid_backward
-
-__all__ = [
-    "encode",
-    "extend_basis",
-    "grow_edges",
-    "scan_numbers",
 from pybp._reference.nn.network import Network
 from pybp._reference.ops import sigmoid, sigmoid_backward
 
 __all__ = [
     "Network",
+    "encode",
+    "extend_basis",
+    "grow_edges",
+    "scan_numbers",
     "sigmoid",
     "sigmoid_backward",
 ]

@@ -1,0 +1,44 @@
+// How frames reach a decoder and leave it. A decoder holds many frames at once, asks for another
+// whenever a lane is free, and finishes them out of order.
+#pragma once
+
+#include <cstdint>
+
+#include "core/kernel_table.hpp"
+
+namespace pybp {
+
+enum class Element { int8, float32, float64 };
+
+// The pointers need only last until the stream's next call.
+struct ReceivedFrame {
+  Size id = 0;
+  Element element = Element::float32;
+  const void* llr = nullptr;          // one for each bit sent
+  const uint8_t* syndrome = nullptr;  // one for each check, or null for zeros
+};
+
+// The pointers last for the call only.
+struct DecodedFrame {
+  Size id;
+  const uint8_t* codeword;  // one for each column of H
+  const void* llr;          // likewise, if asked for: double from a float64 decoder, else float
+  int iterations;
+  bool converged;
+};
+
+class FrameStream {
+ public:
+  // Fills in the next frame, or says that there are no more; it is then not asked again.
+  virtual bool next(ReceivedFrame& frame) = 0;
+  virtual void finished(const DecodedFrame& frame) = 0;
+  // Called in place of finished() for a frame that has a NaN LLR.
+  virtual void refused(Size id) = 0;
+  // Asked between iterations. If true, the frames under way are dropped.
+  virtual bool interrupted() = 0;
+
+ protected:
+  ~FrameStream() = default;
+};
+
+}  // namespace pybp

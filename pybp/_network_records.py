@@ -82,6 +82,7 @@ class Training(NamedTuple):
     rule: UpdateRule
     batch_size: int
     shuffle: bool
+    bfloat16: bool  # mixed precision
     seconds: float  # stops after about this long
     rates: NDArray[np.float64]  # (epochs, parts), each for an equal part of its epoch
     moments: Array  # (moments, parameters)

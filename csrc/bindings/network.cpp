@@ -134,6 +134,7 @@ class Network {
 }  // namespace
 
 void bind_network(py::module_& module) {
+  module.def("bfloat16_available", bfloat16_available);
   py::class_<Network>(module, "Network", py::module_local())
       .def(py::init<const py::sequence&, py::handle, double, py::array>())
       .def("predict_array", &Network::predict_array)

@@ -139,6 +139,7 @@ Training<T> read_training(py::handle record, const Architecture& net, Size sampl
   require(training.epochs > 0 && training.batch_size > 0 && rates.size >= training.epochs,
           "expected epochs, batches and a rate for each");
   training.shuffle = field<bool>(record, "shuffle");
+  training.bfloat16 = field<bool>(record, "bfloat16");
   training.seconds = field<double>(record, "seconds");
   training.rates = rates.data;
   training.rates_per_epoch = rates.size / training.epochs;

@@ -98,6 +98,7 @@ struct Training {
   UpdateRule rule;
   Size epochs = 1, batch_size = 1;
   bool shuffle = false;
+  bool bfloat16 = false;          // mixed precision; only if the kernels and the processor have it
   double seconds = 0;             // stops after about this long; may be infinite
   const double* rates = nullptr;  // (epochs, rates_per_epoch), each for an equal part of its epoch
   Size rates_per_epoch = 1;
@@ -120,6 +121,8 @@ struct NetworkJob {
   T* gradient = nullptr;  // evaluate: (parameter_count); null for the loss alone
   Training<T> training;
   Size threads = 1;  // the most that will run the job
+
+  bool learns() const { return task == Task::train || gradient; }
 };
 
 struct Outcome {
@@ -134,6 +137,7 @@ struct NetworkKernels {
   Size (*lay_out)(const NetworkJob<T>& job, std::byte* memory);
   // Every member of the team calls this with the prepared memory.
   void (*run)(std::byte* memory, Worker& worker, Outcome& outcome);
+  bool has_bfloat16;
 };
 
 PYBP_KERNEL_TABLE(NetworkKernels<float>);

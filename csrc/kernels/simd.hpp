@@ -165,6 +165,39 @@ PYBP_INLINE Vec<T> lane_numbers() {
   return load(numbers);
 }
 
+// ---- bfloat16 ----
+
+// Whether these functions exist. Call them only if the processor has AVX512-BF16 as well. They are
+// inline assembly because the intrinsics would need a further copy of every kernel that uses them.
+#if defined(__AVX512BW__)
+template <class T>
+constexpr bool has_bfloat16 = std::is_same_v<T, float>;
+
+// The lanes of a, then those of b, each rounded to the nearest bfloat16.
+PYBP_INLINE Vec<float> bfloat16_concatenated(Vec<float> a, Vec<float> b) {
+  __m512 result;
+  asm("vcvtne2ps2bf16 %1, %2, %0" : "=v"(result) : "v"(a.data), "v"(b.data));
+  return result;
+}
+
+// Lane i holds a[i] and b[i], rounded likewise.
+PYBP_INLINE Vec<float> bfloat16_paired(Vec<float> a, Vec<float> b) {
+  const auto i = batch_cast<int32_t>(lane_numbers<float>());
+  const auto halves = bitwise_cast<int16_t>(bfloat16_concatenated(a, b));
+  return _mm512_castsi512_ps(_mm512_permutexvar_epi16(i * 0x10001 + 0x100000, halves));
+}
+
+// sum plus, in each lane, the dot product of the pairs there.
+PYBP_INLINE Vec<float> bfloat16_dot(Vec<float> a, Vec<float> b, Vec<float> sum) {
+  __m512 result = sum;
+  asm("vdpbf16ps %2, %1, %0" : "+v"(result) : "v"(a.data), "v"(b.data));
+  return result;
+}
+#else
+template <class T>
+constexpr bool has_bfloat16 = false;
+#endif
+
 // ---- Floating point ----
 
 // x limited to [low, high]. NaN stays NaN.

@@ -21,11 +21,24 @@ Size useful_threads(const NetworkJob<T>& job) {
   return std::clamp<Size>(std::min(by_work, rows / least_rows), 1, thread_limit());
 }
 
+bool processor_has_bfloat16() {
+#if defined(__x86_64__)
+  return __builtin_cpu_supports("avx512bf16");
+#else
+  return false;
+#endif
+}
+
 }  // namespace
+
+bool bfloat16_available() {
+  return kernels<NetworkKernels<float>>().has_bfloat16 && processor_has_bfloat16();
+}
 
 template <class T>
 Outcome run_network_job(NetworkJob<T>& job) {
   const auto& table = kernels<NetworkKernels<T>>();
+  if (job.training.bfloat16) job.training.bfloat16 = table.has_bfloat16 && processor_has_bfloat16();
   job.threads = useful_threads(job);
   const Workspace workspace(table.lay_out(job, nullptr));
   table.lay_out(job, workspace.data());

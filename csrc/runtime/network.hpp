@@ -5,6 +5,9 @@
 
 namespace pybp {
 
+// Whether float networks can train in mixed precision, with the active instruction set.
+bool bfloat16_available();
+
 template <class T>
 Outcome run_network_job(NetworkJob<T>& job);
 

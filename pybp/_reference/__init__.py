@@ -1,11 +1,12 @@
 """The textbook NumPy twin of every kernel. The extension ``pybp._native`` has the same names."""
 
 from pybp._reference.codes import encode, extend_basis, grow_edges, scan_numbers
-from pybp._reference.nn.network import Network
+from pybp._reference.nn.network import Network, bfloat16_available
 from pybp._reference.ops import sigmoid, sigmoid_backward
 
 __all__ = [
     "Network",
+    "bfloat16_available",
     "encode",
     "extend_basis",
     "grow_edges",

@@ -71,7 +71,7 @@ def fit(
 ) -> History:
     validation, patience, min_delta, time_limit, callback, progress = supervision
     start = time.monotonic()
-    history = History(precision=net.dtype.name)
+    history = History(precision="bfloat16" if recipe.bfloat16 else net.dtype.name)
     stopping = None if patience is None else EarlyStopping(patience, min_delta)
     watched = validation is not None or stopping is not None or callback is not None
     run_length = 1 if watched else _epochs_per_run(net, samples, recipe)

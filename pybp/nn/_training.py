@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 # In an epoch of more batches than this, neighbouring batches share a scheduled rate.
 MAX_RATES_PER_EPOCH = 1024
+LEAST_BFLOAT16_BATCH = 8
 
 
 class DivergenceError(FloatingPointError, ValueError):
@@ -32,6 +33,7 @@ class Recipe(NamedTuple):
     clip_norm: float = 0.0  # zero for none
     clip_value: float = 0.0
     gradient_norms: bool = False
+    bfloat16: bool = False
 
     def batches(self, samples: Samples) -> int:
         return -(-samples.size // self.batch_size)
@@ -67,6 +69,7 @@ def train_epochs(
         rule,
         recipe.batch_size,
         recipe.shuffle,
+        recipe.bfloat16,
         seconds,
         rates,
         state.moments,

@@ -195,6 +195,7 @@ class Sequential:
         time_limit: float | None = None,
         callback: Callable[[History], object] | None = None,
         gradient_norms: bool = False,
+        precision: str | None = None,
         progress: bool | None = None,
     ) -> History:
         """Train, continuing from the present weights and optimiser state.
@@ -217,6 +218,8 @@ class Sequential:
             time_limit: Stops after about this many seconds, even within an epoch.
             callback: Called with the history after each epoch. Stops the fit by returning True.
             gradient_norms: Whether the history records each layer's gradient norm.
+            precision: "bfloat16" lets a float32 network round the operands of its matrix products,
+                if the processor has that arithmetic. `History.precision` says what was used.
             progress: Whether to show a bar. By default, long fits do in terminals and notebooks.
 
         Raises:
@@ -230,14 +233,16 @@ class Sequential:
         samples = checked_samples(self, X, y, sample_weight, class_weight)
         if batch_size is None or batch_size == "auto":
             batch_size = self._default_batch_size if batch_size else samples.size
+        batch_size = _checks.integer("batch_size", batch_size, 1)
         recipe = _training.Recipe(
             optimizer,
-            _checks.integer("batch_size", batch_size, 1),
+            batch_size,
             bool(shuffle),
             _checks.real("l2", l2, 0),
             clip_norm=0.0 if clip_norm is None else positive("clip_norm", clip_norm),
             clip_value=0.0 if clip_value is None else positive("clip_value", clip_value),
             gradient_norms=bool(gradient_norms),
+            bfloat16=self._trains_in_bfloat16(precision, batch_size),
         )
         supervision = _fit.Supervision(
             None if validation_data is None else self._checked_validation(validation_data),
@@ -248,6 +253,15 @@ class Sequential:
             progress,
         )
         return _fit.fit(self, samples, recipe, _checks.integer("epochs", epochs), supervision)
+
+    def _trains_in_bfloat16(self, precision: str | None, batch_size: int) -> bool:
+        if precision is None:
+            return False
+        choices = ("float32", "bfloat16") if self.dtype == np.float32 else ("float64",)
+        _checks.choice(f"precision for a {self.dtype} network", precision, choices)
+        # With few rows, rounding the weights after each update costs more than it saves.
+        pays = batch_size >= _training.LEAST_BFLOAT16_BATCH
+        return precision == "bfloat16" and pays and _backend.kernels.bfloat16_available()
 
     def _checked_validation(self, data: tuple[Any, ...]) -> Samples:
         if not isinstance(data, tuple | list) or len(data) not in (2, 3):

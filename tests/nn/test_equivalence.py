@@ -41,9 +41,10 @@ def test_widths_around_each_vector_width(dtype, position):
 
 
 @each_dtype
-def test_row_counts_around_each_tile_and_chunk(dtype):
+@pytest.mark.parametrize("sizes", [[9, 70, 20, 5], [9, 113, 1], [67, 1]], ids=str)
+def test_row_counts_around_each_tile_and_chunk(dtype, sizes):
     for rows in [*SIZES, 191, 193, 511, 512, 513, 1100]:
-        net = mlp([9, 70, 20, 5], dtype=dtype)
+        net = mlp(sizes, output="softmax" if sizes[-1] > 1 else "sigmoid", dtype=dtype)
         X, y = problem(net, rows)
         assert_passes_match_reference(net, X, y)
         assert_fit_matches_reference(net, X, y, epochs=2, batch_size=None, optimizer=OPTIMIZERS[1])
@@ -125,8 +126,9 @@ def test_random_networks(sizes, activation, head, rows, batch_size, rate, adam, 
 
 
 @each_dtype
-def test_a_row_predicts_the_same_alone_and_in_any_batch(dtype):
-    net = mlp([33, 70, 10], dtype=dtype)
+@pytest.mark.parametrize(("outputs", "output"), [(10, "softmax"), (1, "identity")])
+def test_a_row_predicts_the_same_alone_and_in_any_batch(dtype, outputs, output):
+    net = mlp([33, 70, outputs], output=output, dtype=dtype)
     X = problem(net, 250)[0]
     together = net.predict(X)
     np.testing.assert_array_equal([net.predict(row) for row in X], together)

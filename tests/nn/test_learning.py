@@ -28,11 +28,15 @@ def accuracy(net, X, y):
     return (net.predict(X).argmax(axis=1) == y).mean()
 
 
-def test_784_128_10_reaches_85_5_percent_on_fashion_mnist(fashion):
+def test_784_128_10_reaches_85_5_percent_on_fashion_mnist_in_either_precision(fashion):
     train, test = fashion
-    net = nn.MLP([784, 128, 10], "sigmoid", "softmax", input_scale=1 / 255, seed=0)
-    net.fit(*train, epochs=5, batch_size=128, optimizer=nn.Adam(1e-3))
-    assert accuracy(net, *test) >= 0.855
+    accuracies = []
+    for precision in ("float32", "bfloat16"):
+        net = nn.MLP([784, 128, 10], "sigmoid", "softmax", input_scale=1 / 255, seed=0)
+        net.fit(*train, epochs=5, batch_size=128, optimizer=nn.Adam(1e-3), precision=precision)
+        accuracies.append(accuracy(net, *test))
+    assert min(accuracies) >= 0.855
+    assert np.ptp(accuracies) <= 0.003
 
 
 def test_784_256_128_100_10_reaches_88_3_percent_on_fashion_mnist(fashion):

@@ -4,46 +4,66 @@
 #include "kernels/nn/activations.hpp"
 #include "kernels/nn/model.hpp"
 #include "kernels/nn/product.hpp"
+#include "kernels/nn/single_output.hpp"
 
 namespace pybp::PYBP_ISA {
 
-// z (rows, outputs) = finish(x (rows, inputs) W + b).
+// z (rows, outputs) = finish(x (rows, inputs) W + b). For rounded weights, x holds column pairs.
 template <class T>
 PYBP_INLINE void apply_weights(const Weights<T>& weights, Matrix<T> x, Size rows, Matrix<T> z,
                                Finish finish) {
+  const bool rounded = weights.is_rounded();
+  const Panels<T>& panels = rounded ? weights.rounded_values : weights.values;
+  const Size depth = rounded ? panels.rows : weights.inputs;
   for (Size column = 0; column < weights.outputs; column += panel_width<T>) {
-    const Matrix<T> panel = weights.values.panel(column);
-    const Matrix<T> bias{panel.row(weights.inputs), 0};
-    multiply<T>({rows, weights.inputs, weights.values.width(column), x.data, x.stride, 1, panel,
-                 z.from(0, column), bias, finish});
+    const Matrix<T> bias{weights.values.panel(column).row(weights.inputs), 0};
+    multiply<T>({rows, depth, panels.width(column), x.data, x.stride, 1, panels.panel(column),
+                 z.from(0, column), bias, finish, Matrix<T>{}, rounded});
   }
 }
 
 template <class T>
 void dense_forward(const Layer<T>& layer, Range rows) {
-  const bool is_relu = layer.activation == Activation::relu;
+  const Weights<T>& weights = *layer.weights;
   const Matrix<T> outputs = layer.outputs.from(rows.begin);
-  apply_weights(*layer.weights, layer.previous().outputs.from(rows.begin), rows.size(), outputs,
-                is_relu ? Finish::relu : Finish::none);
-  if (!is_relu) activate(layer.activation, outputs, rows.size(), layer.width);
+  Matrix<T> x = layer.previous().outputs;
+  if (weights.is_rounded()) {
+    round_rows(x, rows, weights.inputs, weights.rounded_sources);
+    x = weights.rounded_sources.column_pairs;
+  }
+  x = x.from(rows.begin);
+  if (weights.outputs == 1) {
+    const T bias = *weights.values.panel(0).row(weights.inputs);
+    dot_rows(x, rows.size(), weights.inputs, weights.transposed.data, bias, outputs);
+  } else if (layer.activation == Activation::relu) {
+    return apply_weights(weights, x, rows.size(), outputs, Finish::relu);
+  } else {
+    apply_weights(weights, x, rows.size(), outputs, Finish::none);
+  }
+  activate(layer.activation, outputs, rows.size(), layer.width);
 }
 
 // The previous layer's deltas (rows, inputs) = f'(its z) * (deltas (rows, outputs) W^T).
 template <class T>
 void dense_backward(const Layer<T>& layer, Range rows) {
+  const Weights<T>& weights = *layer.weights;
+  const bool rounded = weights.is_rounded();
+  if (rounded) round_rows(layer.deltas, rows, layer.width, weights.rounded_deltas);
   const Layer<T>& previous = layer.previous();
-  const Panels<T>& transposed = layer.weights->transposed;
-  const bool is_relu = previous.activation == Activation::relu;
+  if (!previous.deltas.data) return;
+
+  const Panels<T>& transposed = weights.transposed;
+  const Matrix<T> own = rounded ? weights.rounded_deltas.column_pairs : layer.deltas;
   const Matrix<T> outputs = previous.outputs.from(rows.begin);
   const Matrix<T> deltas = previous.deltas.from(rows.begin);
+  const bool is_relu = previous.activation == Activation::relu;
   for (Size column = 0; column < previous.width; column += panel_width<T>) {
-    multiply<T>({rows.size(), layer.width, transposed.width(column), layer.deltas.row(rows.begin),
-                 layer.deltas.stride, 1, transposed.panel(column), deltas.from(0, column),
-                 Matrix<T>{}, is_relu ? Finish::relu_backward : Finish::none,
-                 outputs.from(0, column)});
+    multiply<T>({rows.size(), transposed.rows, transposed.width(column), own.row(rows.begin),
+                 own.stride, 1, transposed.panel(column), deltas.from(0, column), Matrix<T>{},
+                 is_relu ? Finish::relu_backward : Finish::none, outputs.from(0, column), rounded});
   }
-  if (!is_relu)
-    activate_backward(previous.activation, outputs, deltas, rows.size(), previous.width);
+  if (is_relu) return;
+  activate_backward(previous.activation, outputs, deltas, rows.size(), previous.width);
 }
 
 }  // namespace pybp::PYBP_ISA

@@ -37,6 +37,7 @@ template <class T>
 bool learns_online(const NetworkJob<T>& job) {
   const Training<T>& training = job.training;
   if (job.task != Task::train || training.batch_size > 1 || job.samples.is_sparse()) return false;
+  if (training.bfloat16) return false;
   return training.rule.clip_norm == 0 && training.rule.clip_value == 0 && !training.gradient_norms;
 }
 
@@ -47,7 +48,7 @@ class Layout {
       : job_(job),
         arena_(memory),
         measuring_(memory == nullptr),
-        learns_(job.task == Task::train || job.gradient),
+        learns_(job.learns()),
         packs_(learns_ || job.samples.count >= rows_worth_packing) {
     auto* const placed = arena_.take<Model<T>>(1);
     model_.job = &job;
@@ -140,22 +141,39 @@ class Layout {
   Weights<T>* add_weights(const Layer<T>& source, const Layer<T>& layer) {
     const Size inputs = source.width, outputs = layer.width;
     auto* const weights = arena_.take<Weights<T>>(1);
-    Panels<T> transposed;
-    if (learns_ && flat_offset_ > 0 && !learns_online(job_)) {
-      const Size rows = padded<T>(outputs);
-      transposed = {arena_.take<T>(rows * padded<T>(inputs)), rows, inputs};
+    Weights<T> w{inputs, outputs, layer.number,   flat_offset_, packed_offset_,
+                 {},     {},      source.outputs, layer.deltas};
+    const bool is_sparse = job_.samples.is_sparse() && flat_offset_ == 0;
+    const bool rounds = job_.training.bfloat16 && outputs > 1 && !is_sparse;
+    if (rounds) add_rounded_copies(w);
+    if (learns_ && (flat_offset_ > 0 || outputs == 1) && !learns_online(job_)) {
+      const Size rows = rounds ? ceil_div(outputs, 2) : outputs;
+      w.transposed = {arena_.take<T>(rows * padded<T>(inputs)), rows, inputs};
     }
     if (!measuring_) {
-      const Panels<T> values =
-          packs_ ? Panels<T>{model_.values + packed_offset_, inputs + 1, outputs}
-                 : Panels<T>{job_.parameters + flat_offset_, inputs + 1, outputs, outputs};
-      *weights = {inputs, outputs,    layer.number,   flat_offset_, packed_offset_,
-                  values, transposed, source.outputs, layer.deltas};
+      T* const flat = job_.parameters + flat_offset_;
+      w.values = packs_ ? Panels<T>{model_.values + packed_offset_, inputs + 1, outputs}
+                        : Panels<T>{flat, inputs + 1, outputs, outputs};
+      // The caller's single column is its own transpose.
+      if (!learns_ && outputs == 1) w.transposed = {flat, 1, inputs};
+      *weights = w;
       if (packs_) add_patches(*weights);
     }
     flat_offset_ += (inputs + 1) * outputs;
     packed_offset_ += (inputs + 1) * padded<T>(outputs);
     return weights;
+  }
+
+  void add_rounded_copies(Weights<T>& weights) {
+    const Size depth = ceil_div(weights.inputs, 2), rows = model_.chunk_rows;
+    weights.rounded_values = {arena_.take<T>(depth * padded<T>(weights.outputs)), depth,
+                              weights.outputs};
+    const auto rounded_rows = [&](Size columns) {
+      return RoundedRows<T>{arena_.take_matrix<T>(rows, ceil_div(columns, 2)),
+                            arena_.take_matrix<T>(ceil_div(rows, 2), columns)};
+    };
+    weights.rounded_sources = rounded_rows(weights.inputs);
+    weights.rounded_deltas = rounded_rows(weights.outputs);
   }
 
   void add_patches(const Weights<T>& weights) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/network.hpp"
+#include "kernels/nn/bfloat16.hpp"
 #include "kernels/nn/gather.hpp"
 #include "kernels/nn/matrix.hpp"
 
@@ -16,9 +17,15 @@ struct Weights {
   Size flat_offset;    // in the caller's parameters
   Size packed_offset;  // in the model's packed arrays
   Panels<T> values;
-  Panels<T> transposed;  // without the bias; null if no earlier layer learns
+  Panels<T> transposed;  // without the bias; null if nothing reads it
   Matrix<T> sources;     // null for sparse input
   Matrix<T> deltas;
+
+  // In mixed precision, the products read these, and `transposed` holds pairs too.
+  Panels<T> rounded_values = {};
+  RoundedRows<T> rounded_sources = {}, rounded_deltas = {};
+
+  bool is_rounded() const { return has_bfloat16<T> && rounded_values.data; }
 };
 
 // The unit of work on weights: some rows of one panel, or its bias. It is contiguous in the packed

@@ -78,7 +78,7 @@ void run(std::byte* memory, Worker& worker, Outcome& outcome) {
 }
 
 template <class T>
-constexpr NetworkKernels<T> table{lay_out<T>, run<T>};
+constexpr NetworkKernels<T> table{lay_out<T>, run<T>, has_bfloat16<T>};
 
 }  // namespace
 }  // namespace pybp::PYBP_ISA

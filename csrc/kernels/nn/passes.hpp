@@ -8,7 +8,7 @@
 
 namespace pybp::PYBP_ISA {
 
-// An even share, in pairs of rows because a tile of one row is slow.
+// An even share, in whole pairs of rows, as mixed precision needs.
 inline Range share_of_rows(Size rows, const Worker& worker) {
   if (worker.team_size == 1) return {0, rows};
   const Size pairs = ceil_div(rows, 2);
@@ -65,7 +65,7 @@ PYBP_NOINLINE void score_rows(const Model<T>& model, const Chunk& chunk, Range r
 // Each layer turns its own deltas into those of the layer before it.
 template <class T>
 PYBP_NOINLINE void backward(const Model<T>& model, const Chunk& chunk, Range rows) {
-  for (const Layer<T>* layer = &model.output(); layer->previous().deltas.data; --layer) {
+  for (const Layer<T>* layer = &model.output(); layer->deltas.data; --layer) {
     switch (layer->kind) {
       case LayerKind::input:
         break;

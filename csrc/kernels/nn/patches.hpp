@@ -4,6 +4,7 @@
 #include "kernels/nn/across_lanes.hpp"
 #include "kernels/nn/model.hpp"
 #include "kernels/nn/product.hpp"
+#include "kernels/nn/single_output.hpp"
 
 namespace pybp::PYBP_ISA {
 
@@ -99,7 +100,7 @@ PYBP_NOINLINE void transpose_patch(const Patch<T>& patch, const T* values) {
   for (Size row = 0; row < patch.rows; row += lanes<T>) {
     const Size input = patch.row + row, rows = patch.rows - row;
     const Size within = input % panel_width<T>;
-    const Matrix<T> to = transposed.panel(input - within).from(patch.column, within);
+    const Matrix<T> to = transposed.panel(input - within).from(0, within);
     for (Size column = 0; column < width; column += lanes<T>) {
       Vec<T> square[lanes<T>];
       PYBP_UNROLL
@@ -107,8 +108,21 @@ PYBP_NOINLINE void transpose_patch(const Patch<T>& patch, const T* values) {
         square[i] = i < rows ? load(values + (row + i) * width + column) : Vec<T>(0);
       }
       transpose_square(square);
+      const Size first = patch.column + column, count = patch.weights->outputs - first;
+      if constexpr (has_bfloat16<T>) {
+        if (patch.weights->is_rounded()) {
+          PYBP_UNROLL
+          for (Size i = 0; i < lanes<T>; i += 2) {
+            if (i < count)
+              store(to.row((first + i) / 2), bfloat16_paired(square[i], square[i + 1]));
+          }
+          continue;
+        }
+      }
       PYBP_UNROLL
-      for (Size i = 0; i < lanes<T>; ++i) store(to.row(column + i), square[i]);
+      for (Size i = 0; i < lanes<T>; ++i) {
+        if (i < count) store(to.row(first + i), square[i]);
+      }
     }
   }
 }
@@ -116,8 +130,13 @@ PYBP_NOINLINE void transpose_patch(const Patch<T>& patch, const T* values) {
 // Refreshes what is derived from the patch's values.
 template <class T>
 PYBP_INLINE void publish(const Model<T>& model, const Patch<T>& patch) {
-  if (patch.weights->transposed.data && !patch.is_bias()) {
-    transpose_patch(patch, model.values + patch.offset);
+  if (patch.is_bias()) return;
+  const Weights<T>& weights = *patch.weights;
+  const T* const values = model.values + patch.offset;
+  if (weights.transposed.data) transpose_patch(patch, values);
+  if (weights.is_rounded()) {
+    T* const pairs = weights.rounded_values.panel(patch.column).row(patch.row / 2);
+    round_panel_rows(values, patch.rows, patch.width, pairs);
   }
 }
 
@@ -125,20 +144,13 @@ template <class T>
 void load_parameters(const Model<T>& model, PatchSpan<T> patches) {
   for (const Patch<T>& patch : patches) {
     pack(patch, model.job->parameters, model.values);
-    publish(model, patch);
+    if (model.job->learns()) publish(model, patch);
   }
 }
 
-// Writes the patch's gradient over `samples` rows to `gradient`, or adds it to what is there.
 template <class T>
-PYBP_INLINE void find_gradient(const Patch<T>& patch, Size samples, bool add, T* gradient) {
-  const Weights<T>& weights = *patch.weights;
-  const Matrix<T> deltas = weights.deltas.from(0, patch.column);
-  const Matrix<T> result{gradient, patch.width};
-  if (!patch.is_bias()) {
-    return multiply<T>({patch.rows, samples, patch.width, weights.sources.data + patch.row, 1,
-                        weights.sources.stride, deltas, result, add ? result : Matrix<T>{}});
-  }
+PYBP_INLINE void find_bias_gradient(const Patch<T>& patch, Size samples, bool add, T* gradient) {
+  const Matrix<T> deltas = patch.weights->deltas.from(0, patch.column);
   with_vector_count<T>(patch.width, [&](auto count) PYBP_LAMBDA_INLINE {
     Vec<T> sums[count.value];
     for (Size j = 0; j < count.value; ++j) sums[j] = add ? load(gradient + j * lanes<T>) : T(0);
@@ -147,6 +159,23 @@ PYBP_INLINE void find_gradient(const Patch<T>& patch, Size samples, bool add, T*
     }
     for (Size j = 0; j < count.value; ++j) store(gradient + j * lanes<T>, sums[j]);
   });
+}
+
+// Writes the patch's gradient over `samples` rows to `gradient`, or adds it to what is there.
+template <class T>
+PYBP_INLINE void find_gradient(const Patch<T>& patch, Size samples, bool add, T* gradient) {
+  if (patch.is_bias()) return find_bias_gradient(patch, samples, add, gradient);
+  const Weights<T>& weights = *patch.weights;
+  const bool rounded = weights.is_rounded();
+  const Matrix<T> sources =
+      (rounded ? weights.rounded_sources.row_pairs : weights.sources).from(0, patch.row);
+  const Matrix<T> deltas =
+      (rounded ? weights.rounded_deltas.row_pairs : weights.deltas).from(0, patch.column);
+  if (weights.outputs == 1) return dot_columns(sources, samples, patch.rows, deltas, add, gradient);
+  const Matrix<T> result{gradient, patch.width};
+  multiply<T>({patch.rows, rounded ? ceil_div(samples, 2) : samples, patch.width, sources.data, 1,
+               sources.stride, deltas, result, add ? result : Matrix<T>{}, Finish::none,
+               Matrix<T>{}, rounded});
 }
 
 }  // namespace pybp::PYBP_ISA

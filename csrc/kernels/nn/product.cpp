@@ -16,7 +16,7 @@ PYBP_INLINE void for_tile(Function function) {
 }
 
 // The tile of c that starts at row `first` stays in registers through the whole depth.
-template <class T, Size rows, Size vectors>
+template <class T, bool bfloat16, Size rows, Size vectors>
 PYBP_INLINE void multiply_tile(const Product<T>& p, Size first) {
   Vec<T> sums[rows][vectors];
   if (p.start.data) {
@@ -32,7 +32,11 @@ PYBP_INLINE void multiply_tile(const Product<T>& p, Size first) {
   Size remaining = p.depth;
   do {
     for_tile<rows, vectors>([&](Size i, Size j) PYBP_LAMBDA_INLINE {
-      sums[i][j] = fma(Vec<T>(a[i * p.a_row_step]), load(b + j * lanes<T>), sums[i][j]);
+      const Vec<T> left(a[i * p.a_row_step]), right = load(b + j * lanes<T>);
+      if constexpr (bfloat16)
+        sums[i][j] = bfloat16_dot(left, right, sums[i][j]);
+      else
+        sums[i][j] = fma(left, right, sums[i][j]);
     });
     a += p.a_depth_step;
     b += p.b.stride;
@@ -56,26 +60,34 @@ PYBP_INLINE void multiply_tile(const Product<T>& p, Size first) {
   }
 }
 
-template <class T, Size rows, Size vectors>
+template <class T, bool bfloat16, Size rows, Size vectors>
 PYBP_NOINLINE Size multiply_tiles(const Product<T>& p, Size first) {
-  for (; first + rows <= p.rows; first += rows) multiply_tile<T, rows, vectors>(p, first);
+  for (; first + rows <= p.rows; first += rows) multiply_tile<T, bfloat16, rows, vectors>(p, first);
   return first;
 }
 
-}  // namespace
-
-template <class T>
-void multiply(const Product<T>& p) {
+template <class T, bool bfloat16>
+PYBP_INLINE void multiply_panel(const Product<T>& p) {
   with_vector_count<T>(p.width, [&](auto count) {
     constexpr Size vectors = count.value;
     // Three quarters of the registers hold sums. More than 8 rows would run out of pointers.
     constexpr Size tallest = smaller<Size>(8, vector_registers * 3 / 4 / vectors);
     Size done = 0;
-    if (p.rows >= tallest) done = multiply_tiles<T, tallest, vectors>(p, done);
-    if (p.rows - done >= 4) done = multiply_tiles<T, 4, vectors>(p, done);
-    if (p.rows - done >= 2) done = multiply_tiles<T, 2, vectors>(p, done);
-    if (p.rows - done >= 1) multiply_tiles<T, 1, vectors>(p, done);
+    if (p.rows >= tallest) done = multiply_tiles<T, bfloat16, tallest, vectors>(p, done);
+    if (p.rows - done >= 4) done = multiply_tiles<T, bfloat16, 4, vectors>(p, done);
+    if (p.rows - done >= 2) done = multiply_tiles<T, bfloat16, 2, vectors>(p, done);
+    if (p.rows - done >= 1) multiply_tiles<T, bfloat16, 1, vectors>(p, done);
   });
+}
+
+}  // namespace
+
+template <class T>
+void multiply(const Product<T>& product) {
+  if constexpr (has_bfloat16<T>) {
+    if (product.bfloat16) return multiply_panel<T, true>(product);
+  }
+  multiply_panel<T, false>(product);
 }
 
 template void multiply(const Product<float>&);

@@ -22,6 +22,7 @@ struct Product {
   Matrix<T> start = {};  // null for zeros; with a stride of zero, a bias
   Finish finish = Finish::none;
   Matrix<T> relu_outputs = {};  // for relu_backward
+  bool bfloat16 = false;        // the elements of a and b are pairs: see bfloat16.hpp
 };
 
 template <class T>

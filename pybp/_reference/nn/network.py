@@ -23,6 +23,10 @@ from pybp._reference.nn.layers import Dense, Dropout
 from pybp._reference.nn.random import derive_key, dropout_mask, shuffled
 
 
+def bfloat16_available() -> bool:
+    return True
+
+
 class Network:
     """An architecture with its parameters. `layers[0]` is the input."""
 
@@ -100,7 +104,9 @@ class Network:
             loss_sum, norm_sums = 0.0, np.zeros(len(self.spans))
             for batch, start in enumerate(starts):
                 rows = order[start : start + size]
-                loss, gradient = self._batch(parameters, samples, rows, start, this_epoch)
+                loss, gradient = self._batch(
+                    parameters, samples, rows, start, this_epoch, training.bfloat16
+                )
                 loss_sum += loss * len(rows)
                 training.losses[epoch] = loss_sum / (start + len(rows))
                 if training.gradient_norms is not None:
@@ -119,11 +125,18 @@ class Network:
         return (epoch, batch), True
 
     def _batch(
-        self, parameters: Array, samples: Samples, rows: Array, start: int, objective: Objective
+        self,
+        parameters: Array,
+        samples: Samples,
+        rows: Array,
+        start: int,
+        objective: Objective,
+        bfloat16: bool = False,
     ) -> tuple[float, Array]:
         """The loss and gradient of these rows, which stand at `start` in their epoch."""
         gradient = np.zeros_like(parameters)
-        layers = self._layers(parameters, gradient, objective, start + np.arange(len(rows)))
+        positions = start + np.arange(len(rows))
+        layers = self._layers(parameters, gradient, objective, positions, bfloat16)
         outputs, z = self._forward(layers, self._inputs(samples, rows))
 
         weights = np.ones(len(rows)) if samples.weights is None else samples.weights[rows]
@@ -150,13 +163,20 @@ class Network:
         return loss, gradient
 
     def _layers(
-        self, parameters: Array, gradient: Array, objective: Objective, positions: Array
+        self,
+        parameters: Array,
+        gradient: Array,
+        objective: Objective,
+        positions: Array,
+        bfloat16: bool = False,
     ) -> list[Dense | Dropout]:
         layers: list[Dense | Dropout] = []
         for number, spec in enumerate(self.specs[1:], start=1):
             if spec.kind == "dense":
-                span, shape = self.spans[number], (-1, spec.width)
-                layers.append(Dense(parameters[span].reshape(shape), gradient[span].reshape(shape)))
+                values, grads = (
+                    a[self.spans[number]].reshape(-1, spec.width) for a in (parameters, gradient)
+                )
+                layers.append(Dense(values, grads, bfloat16))
             elif objective.dropout:
                 key = derive_key(derive_key(objective.seed, objective.epoch), number)
                 mask = dropout_mask(key, positions, spec.width, spec.dropout_rate)

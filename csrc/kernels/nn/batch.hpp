@@ -9,6 +9,7 @@
 #include "kernels/nn/optimizers.hpp"
 #include "kernels/nn/passes.hpp"
 #include "kernels/nn/patches.hpp"
+#include "kernels/nn/prefetching.hpp"
 
 namespace pybp::PYBP_ISA {
 
@@ -61,7 +62,8 @@ class BatchRunner {
       if (job_.samples.is_sparse()) add_sparse_part(chunk, first);
       for (Patch<T>& patch : patches_) {
         T* const gradient = model_.gradient + patch.offset;
-        if (!is_sparse(patch)) find_gradient(patch, chunk.rows, !first, gradient);
+        lookahead_.clear();
+        if (!is_sparse(patch)) find_gradient(patch, chunk.rows, !first, gradient, lookahead_);
         if (last) complete_gradient(patch, gradient);
       }
     });
@@ -79,7 +81,8 @@ class BatchRunner {
     T* const gradient = model_.patch_scratch + worker_.rank * patch_rows * panel_width<T>;
     return for_each_chunk(batch, true, [&](const Chunk& chunk, bool, bool) {
       for (Patch<T>& patch : patches_) {
-        find_gradient(patch, chunk.rows, false, gradient);
+        look_to_update(model_, patch, lookahead_);
+        find_gradient(patch, chunk.rows, false, gradient, lookahead_);
         complete_gradient(patch, gradient);
         apply(patch, update, 1, gradient);
       }
@@ -93,12 +96,15 @@ class BatchRunner {
     data_loss_ = 0;
     for (Size done = 0; done < batch.rows; done += model_.chunk_rows) {
       const Chunk chunk{batch.selection.from(done), smaller(model_.chunk_rows, batch.rows - done),
-                        batch.epoch_key};
+                        batch.epoch_key, &lookahead_};
       const Range rows = share_of_rows(chunk.rows, worker_);
-      if (rows.size() > 0) {
-        forward(model_, chunk, rows);
-        score_rows(model_, chunk, rows, scales_.data);
-        if (with_deltas) backward(model_, chunk, rows);
+      for (Size first = rows.begin; first < rows.end; first += block_rows_) {
+        const Range block{first, smaller(first + block_rows_, rows.end)};
+        const Size next = block.end < rows.end ? block.end : chunk.rows + rows.begin;
+        look_to_inputs(model_, chunk.selection.from(next), lookahead_);
+        forward(model_, chunk, block);
+        score_rows(model_, chunk, block, scales_.data);
+        if (with_deltas) backward(model_, chunk, block);
       }
       if (done > 0) worker_.interrupted();
       if (worker_.wait() || model_.stop) return false;
@@ -165,6 +171,8 @@ class BatchRunner {
   const NetworkJob<T>& job_;
   Worker& worker_;
   const PatchSpan<T> patches_;
+  const Size block_rows_ = rows_per_block(model_);
+  Lookahead lookahead_;
   BatchScales scales_{};
   double data_loss_ = 0;
 };

@@ -3,6 +3,7 @@
 
 #include "kernels/nn/activations.hpp"
 #include "kernels/nn/model.hpp"
+#include "kernels/nn/prefetching.hpp"
 #include "kernels/nn/product.hpp"
 #include "kernels/nn/single_output.hpp"
 
@@ -11,19 +12,20 @@ namespace pybp::PYBP_ISA {
 // z (rows, outputs) = finish(x (rows, inputs) W + b). For rounded weights, x holds column pairs.
 template <class T>
 PYBP_INLINE void apply_weights(const Weights<T>& weights, Matrix<T> x, Size rows, Matrix<T> z,
-                               Finish finish) {
+                               Finish finish, Lookahead* lookahead = nullptr) {
   const bool rounded = weights.is_rounded();
   const Panels<T>& panels = rounded ? weights.rounded_values : weights.values;
   const Size depth = rounded ? panels.rows : weights.inputs;
   for (Size column = 0; column < weights.outputs; column += panel_width<T>) {
+    look_to_next_panel(panels, column, lookahead);
     const Matrix<T> bias{weights.values.panel(column).row(weights.inputs), 0};
     multiply<T>({rows, depth, panels.width(column), x.data, x.stride, 1, panels.panel(column),
-                 z.from(0, column), bias, finish, Matrix<T>{}, rounded});
+                 z.from(0, column), bias, finish, Matrix<T>{}, rounded, lookahead});
   }
 }
 
 template <class T>
-void dense_forward(const Layer<T>& layer, Range rows) {
+void dense_forward(const Layer<T>& layer, Range rows, Lookahead* lookahead) {
   const Weights<T>& weights = *layer.weights;
   const Matrix<T> outputs = layer.outputs.from(rows.begin);
   Matrix<T> x = layer.previous().outputs;
@@ -36,16 +38,16 @@ void dense_forward(const Layer<T>& layer, Range rows) {
     const T bias = *weights.values.panel(0).row(weights.inputs);
     dot_rows(x, rows.size(), weights.inputs, weights.transposed.data, bias, outputs);
   } else if (layer.activation == Activation::relu) {
-    return apply_weights(weights, x, rows.size(), outputs, Finish::relu);
+    return apply_weights(weights, x, rows.size(), outputs, Finish::relu, lookahead);
   } else {
-    apply_weights(weights, x, rows.size(), outputs, Finish::none);
+    apply_weights(weights, x, rows.size(), outputs, Finish::none, lookahead);
   }
   activate(layer.activation, outputs, rows.size(), layer.width);
 }
 
 // The previous layer's deltas (rows, inputs) = f'(its z) * (deltas (rows, outputs) W^T).
 template <class T>
-void dense_backward(const Layer<T>& layer, Range rows) {
+void dense_backward(const Layer<T>& layer, Range rows, Lookahead* lookahead) {
   const Weights<T>& weights = *layer.weights;
   const bool rounded = weights.is_rounded();
   if (rounded) round_rows(layer.deltas, rows, layer.width, weights.rounded_deltas);
@@ -58,9 +60,11 @@ void dense_backward(const Layer<T>& layer, Range rows) {
   const Matrix<T> deltas = previous.deltas.from(rows.begin);
   const bool is_relu = previous.activation == Activation::relu;
   for (Size column = 0; column < previous.width; column += panel_width<T>) {
+    look_to_next_panel(transposed, column, lookahead);
     multiply<T>({rows.size(), transposed.rows, transposed.width(column), own.row(rows.begin),
                  own.stride, 1, transposed.panel(column), deltas.from(0, column), Matrix<T>{},
-                 is_relu ? Finish::relu_backward : Finish::none, outputs.from(0, column), rounded});
+                 is_relu ? Finish::relu_backward : Finish::none, outputs.from(0, column), rounded,
+                 lookahead});
   }
   if (is_relu) return;
   activate_backward(previous.activation, outputs, deltas, rows.size(), previous.width);

@@ -4,6 +4,7 @@
 #include "core/network.hpp"
 #include "kernels/nn/bfloat16.hpp"
 #include "kernels/nn/gather.hpp"
+#include "kernels/nn/lookahead.hpp"
 #include "kernels/nn/matrix.hpp"
 
 namespace pybp::PYBP_ISA {
@@ -68,6 +69,7 @@ struct Chunk {
   Selection selection;
   Size rows;
   uint64_t epoch_key;
+  Lookahead* lookahead = nullptr;  // the calling thread's
 };
 
 template <class T>

@@ -30,7 +30,7 @@ PYBP_NOINLINE void forward(const Model<T>& model, const Chunk& chunk, Range rows
         break;
       case LayerKind::dense:
         if (layer->weights->sources.data)
-          dense_forward(*layer, rows);
+          dense_forward(*layer, rows, chunk.lookahead);
         else
           sparse_forward(model, chunk, rows);
         break;
@@ -70,7 +70,7 @@ PYBP_NOINLINE void backward(const Model<T>& model, const Chunk& chunk, Range row
       case LayerKind::input:
         break;
       case LayerKind::dense:
-        dense_backward(*layer, rows);
+        dense_backward(*layer, rows, chunk.lookahead);
         break;
       case LayerKind::dropout:
         dropout_backward(*layer, chunk, rows);

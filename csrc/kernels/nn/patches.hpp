@@ -163,7 +163,8 @@ PYBP_INLINE void find_bias_gradient(const Patch<T>& patch, Size samples, bool ad
 
 // Writes the patch's gradient over `samples` rows to `gradient`, or adds it to what is there.
 template <class T>
-PYBP_INLINE void find_gradient(const Patch<T>& patch, Size samples, bool add, T* gradient) {
+PYBP_INLINE void find_gradient(const Patch<T>& patch, Size samples, bool add, T* gradient,
+                               Lookahead& lookahead) {
   if (patch.is_bias()) return find_bias_gradient(patch, samples, add, gradient);
   const Weights<T>& weights = *patch.weights;
   const bool rounded = weights.is_rounded();
@@ -175,7 +176,7 @@ PYBP_INLINE void find_gradient(const Patch<T>& patch, Size samples, bool add, T*
   const Matrix<T> result{gradient, patch.width};
   multiply<T>({patch.rows, rounded ? ceil_div(samples, 2) : samples, patch.width, sources.data, 1,
                sources.stride, deltas, result, add ? result : Matrix<T>{}, Finish::none,
-               Matrix<T>{}, rounded});
+               Matrix<T>{}, rounded, &lookahead});
 }
 
 }  // namespace pybp::PYBP_ISA

@@ -29,8 +29,7 @@ PYBP_INLINE void multiply_tile(const Product<T>& p, Size first) {
 
   const T* a = p.a + first * p.a_row_step;
   const T* b = p.b.data;
-  Size remaining = p.depth;
-  do {
+  const auto step = [&]() PYBP_LAMBDA_INLINE {
     for_tile<rows, vectors>([&](Size i, Size j) PYBP_LAMBDA_INLINE {
       const Vec<T> left(a[i * p.a_row_step]), right = load(b + j * lanes<T>);
       if constexpr (bfloat16)
@@ -40,7 +39,21 @@ PYBP_INLINE void multiply_tile(const Product<T>& p, Size first) {
     });
     a += p.a_depth_step;
     b += p.b.stride;
-  } while (--remaining > 0);
+  };
+  Size remaining = p.depth;
+  // Only the largest tile has the time to spare.
+  if constexpr (rows > 4 && vectors > 1) {
+    while (p.lookahead && !p.lookahead->empty() && remaining > 0) {
+      Lookahead::Run run = p.lookahead->take(remaining);
+      remaining -= run.lines;
+      do {
+        __builtin_prefetch(run.start, 0, 2);
+        run.start += cache_line;
+        step();
+      } while (--run.lines > 0);
+    }
+  }
+  for (; remaining > 0; --remaining) step();
 
   const Matrix<T> c = p.c.from(first);
   const auto write = [&](auto finished) PYBP_LAMBDA_INLINE {

@@ -1,6 +1,7 @@
 // The one matrix product behind the forward pass, the backward pass and the weight gradients.
 #pragma once
 
+#include "kernels/nn/lookahead.hpp"
 #include "kernels/nn/matrix.hpp"
 
 namespace pybp::PYBP_ISA {
@@ -23,6 +24,7 @@ struct Product {
   Finish finish = Finish::none;
   Matrix<T> relu_outputs = {};  // for relu_backward
   bool bfloat16 = false;        // the elements of a and b are pairs: see bfloat16.hpp
+  Lookahead* lookahead = nullptr;
 };
 
 template <class T>

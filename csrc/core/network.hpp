@@ -108,6 +108,15 @@ struct Training {
   double* gradient_norms = nullptr;  // (epochs, layer_count), zeroed; null if not wanted
 };
 
+// Decides, before each batch of a training job, whether the whole team takes part.
+class Pacer {
+ public:
+  virtual bool use_team(Size rows) = 0;
+
+ protected:
+  ~Pacer() = default;
+};
+
 enum class Task { predict, evaluate, train };
 
 template <class T>
@@ -120,7 +129,8 @@ struct NetworkJob {
   T* outputs = nullptr;   // predict: (samples, outputs)
   T* gradient = nullptr;  // evaluate: (parameter_count); null for the loss alone
   Training<T> training;
-  Size threads = 1;  // the most that will run the job
+  Size threads = 1;        // the most that will run the job
+  Pacer* pacer = nullptr;  // for training on more than one
 
   bool learns() const { return task == Task::train || gradient; }
 };

@@ -1,8 +1,10 @@
 #include "runtime/network.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "runtime/dispatch.hpp"
+#include "runtime/pacer.hpp"
 #include "runtime/team.hpp"
 #include "runtime/thread_pool.hpp"
 #include "runtime/workspace.hpp"
@@ -13,12 +15,26 @@ namespace {
 // A thread must have enough to do between two barriers to make up for the data that it exchanges.
 template <class T>
 Size useful_threads(const NetworkJob<T>& job) {
-  constexpr Size least_work = Size{1} << 20, least_rows = 8;
+  constexpr Size least_rows = 8;
+  // Training can afford to be bold, as its pacer corrects a bad guess.
+  const Size least_work = job.task == Task::train ? 1'000'000 : 8'000'000;
   const Size rows = job.task == Task::train      ? job.training.batch_size
                     : job.task == Task::evaluate ? std::min<Size>(job.samples.count, 512)
                                                  : job.samples.count;
   const Size by_work = std::min(rows, least_work) * job.architecture.parameter_count / least_work;
   return std::clamp<Size>(std::min(by_work, rows / least_rows), 1, thread_limit());
+}
+
+// Each calling thread remembers what it found out about its latest kind of job.
+template <class T>
+ClockPacer& pacer_for(const NetworkJob<T>& job) {
+  thread_local std::array<Size, 4> known{};
+  thread_local ClockPacer pacer;
+  const std::array<Size, 4> kind{job.architecture.parameter_count, job.training.batch_size,
+                                 job.training.bfloat16, job.threads};
+  if (kind != known) pacer = ClockPacer(job.threads);
+  known = kind;
+  return pacer;
 }
 
 bool processor_has_bfloat16() {
@@ -40,6 +56,11 @@ Outcome run_network_job(NetworkJob<T>& job) {
   const auto& table = kernels<NetworkKernels<T>>();
   if (job.training.bfloat16) job.training.bfloat16 = table.has_bfloat16 && processor_has_bfloat16();
   job.threads = useful_threads(job);
+  if (job.task == Task::train && job.threads > 1) {
+    ClockPacer& pacer = pacer_for(job);
+    job.pacer = &pacer;
+    if (!pacer.start_job(job.samples.count * job.training.epochs)) job.threads = 1;
+  }
   const Workspace workspace(table.lay_out(job, nullptr));
   table.lay_out(job, workspace.data());
   Outcome outcome;

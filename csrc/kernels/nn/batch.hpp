@@ -51,7 +51,7 @@ class BatchRunner {
     return data_loss_ + scales_.l2 / 2 * squares;
   }
 
-  // Finds the loss alone. Like the next two, returns false if the job is to stop instead.
+  // Finds the loss alone. Like the next two, returns false if the job was interrupted instead.
   bool evaluate(const Chunk& batch) {
     return for_each_chunk(batch, false, [](const Chunk&, bool, bool) {});
   }
@@ -69,7 +69,7 @@ class BatchRunner {
     });
   }
 
-  bool learn(const Chunk& batch, const Update<T>& update) {
+  PYBP_NOINLINE bool learn(const Chunk& batch, const Update<T>& update) {
     if (model_.gradient) {
       if (!differentiate(batch)) return false;
       const T shrink = clipping_factor();
@@ -81,7 +81,7 @@ class BatchRunner {
     T* const gradient = model_.patch_scratch + worker_.rank * patch_rows * panel_width<T>;
     return for_each_chunk(batch, true, [&](const Chunk& chunk, bool, bool) {
       for (Patch<T>& patch : patches_) {
-        look_to_update(model_, patch, lookahead_);
+        look_to_update(model_, patch, chunk.rows, lookahead_);
         find_gradient(patch, chunk.rows, false, gradient, lookahead_);
         complete_gradient(patch, gradient);
         apply(patch, update, 1, gradient);
@@ -107,7 +107,7 @@ class BatchRunner {
         if (with_deltas) backward(model_, chunk, block);
       }
       if (done > 0) worker_.interrupted();
-      if (worker_.wait() || model_.stop) return false;
+      if (worker_.wait()) return false;
       if (worker_.rank == 0) add_losses(chunk.rows);
       patch_phase(chunk, done == 0, done + chunk.rows == batch.rows);
       worker_.wait();

@@ -73,6 +73,9 @@ struct Chunk {
 };
 
 template <class T>
+struct Order;
+
+template <class T>
 struct Model {
   const NetworkJob<T>* job;
   Layer<T>* layers;  // layers[0] holds the input
@@ -94,8 +97,10 @@ struct Model {
   T* patch_scratch;  // room for one patch for each thread
 
   int64_t* shuffled_rows;
-  // Rank 0 writes this in one phase of a batch, and all read it in the next.
-  bool stop;
+
+  // See crew.hpp.
+  const Order<T>* order;
+  bool resting;
 
   const Layer<T>& output() const { return layers[layer_count - 1]; }
 };

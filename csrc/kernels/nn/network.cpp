@@ -73,7 +73,7 @@ void run(std::byte* memory, Worker& worker, Outcome& outcome) {
     case Task::evaluate:
       return evaluate(model, worker, outcome);
     case Task::train:
-      return Trainer<T>(model, worker, outcome).run();
+      return train(model, worker, outcome);
   }
 }
 

@@ -50,19 +50,29 @@ PYBP_INLINE void look_to_next_panel(const Panels<T>& panels, Size column, Lookah
   lookahead->add(panels.panel(next).data, panels.rows * panels.width(next) * sizeof(T));
 }
 
-// All that the patch's update touches arrives while its gradient is being found.
+// While a patch's gradient is being found, the next patch's sources arrive, and then all that the
+// update touches.
 template <class T>
-PYBP_INLINE void look_to_update(const Model<T>& model, const Patch<T>& patch,
+PYBP_INLINE void look_to_update(const Model<T>& model, const Patch<T>& patch, Size samples,
                                 Lookahead& lookahead) {
   lookahead.clear();
   if (4 * parameter_bytes(model) <= cached_bytes || patch.is_bias()) return;
+  const Weights<T>& weights = *patch.weights;
+  const Size next = patch.row + patch.rows;
+  const Matrix<T> sources =
+      weights.is_rounded() ? weights.rounded_sources.row_pairs : weights.sources;
+
+  const Size depth = weights.is_rounded() ? samples / 2 : samples;
+  for (Size i = next; i < smaller(next + patch_rows, weights.inputs); i += cache_line / sizeof(T)) {
+    lookahead.add_strided(sources.data + i, depth, sources.stride * sizeof(T));
+  }
   const Size bytes = patch.size() * sizeof(T);
   lookahead.add(model.values + patch.offset, bytes);
   for (const T* const moment : model.moments) {
     if (moment) lookahead.add(moment + patch.offset, bytes);
   }
-  if (patch.weights->is_rounded()) {
-    lookahead.add(patch.weights->rounded_values.panel(patch.column).row(patch.row / 2), bytes / 2);
+  if (weights.is_rounded()) {
+    lookahead.add(weights.rounded_values.panel(patch.column).row(patch.row / 2), bytes / 2);
   }
 }
 

@@ -48,7 +48,7 @@ PYBP_INLINE void multiply_tile(const Product<T>& p, Size first) {
       remaining -= run.lines;
       do {
         __builtin_prefetch(run.start, 0, 2);
-        run.start += cache_line;
+        run.start += run.step;
         step();
       } while (--run.lines > 0);
     }

@@ -10,6 +10,7 @@ True
 """
 
 from pybp.nn._training import DivergenceError
+from pybp.nn.files import load
 from pybp.nn.history import History
 from pybp.nn.layers import Dense, Dropout
 from pybp.nn.models import LMS, MLP, Perceptron
@@ -33,4 +34,5 @@ __all__ = [
     "Schedule",
     "Sequential",
     "StepDecay",
+    "load",
 ]

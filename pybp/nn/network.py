@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from pybp import _backend, _checks
+from pybp import _backend, _checks, _store
+from pybp._files import PathLike
 from pybp._network_records import PARAMETER_SLACK, Array, Samples
 from pybp.nn import _fit, _stored_state, _training
 from pybp.nn._architecture import Architecture, Parameters
@@ -276,6 +277,17 @@ class Sequential:
     def reset_optimizer(self) -> None:
         """Forget the optimiser's moments, and restart its schedule."""
         self._state = self._state.restarted(())
+
+    def save(self, path: PathLike) -> None:
+        """Write a safetensors file from which `nn.load` resumes training bit for bit."""
+        description = _stored_state.describe(self)
+        _store.write(path, "network", description, _stored_state.named_arrays(self))
+
+    def to_onnx(self, path: PathLike) -> None:
+        """Write `predict` as an ONNX model with the input "X" and the output "y". Needs onnx."""
+        from pybp.nn._onnx import export
+
+        export(self, path)
 
     def get_state(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """All that resumed training needs: a JSON-able description, and copies of the arrays."""

@@ -64,6 +64,7 @@ class Objective(NamedTuple):
     dropout: bool = False
     seed: int = 0
     epoch: int = 0  # with the seed, fixes the order of the rows and the dropout masks
+    reported_share: float = 1.0  # a factor on the first sum in the loss, but not in its gradient
 
 
 class UpdateRule(NamedTuple):

@@ -113,9 +113,9 @@ Samples<T> read_samples(py::handle record, const Architecture& net, bool with_ta
 }
 
 inline Objective read_objective(py::handle record) {
-  return {field<double>(record, "l2"), field<bool>(record, "per_batch"),
-          field<bool>(record, "dropout"), field<uint64_t>(record, "seed"),
-          field<int64_t>(record, "epoch")};
+  return {field<double>(record, "l2"),     field<bool>(record, "per_batch"),
+          field<bool>(record, "dropout"),  field<uint64_t>(record, "seed"),
+          field<int64_t>(record, "epoch"), field<double>(record, "reported_share")};
 }
 
 inline UpdateRule read_rule(py::handle record) {

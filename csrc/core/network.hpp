@@ -74,7 +74,8 @@ struct Objective {
   bool per_batch = false;
   bool dropout = false;
   uint64_t seed = 0;
-  int64_t epoch = 0;  // with the seed, fixes the order of the rows and the dropout masks
+  int64_t epoch = 0;          // with the seed, fixes the order of the rows and the dropout masks
+  double reported_share = 1;  // a factor on the first sum in the loss, but not in its gradient
 };
 
 struct UpdateRule {

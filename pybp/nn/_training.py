@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from pybp._network_records import Array, Objective, Samples, Training
+from pybp._network_records import Array, Objective, Samples, SparseRows, Training
 from pybp.nn._samples import refuse_non_finite
 from pybp.nn.optimizers import Optimizer
 from pybp.nn.schedules import Schedule
@@ -23,7 +23,7 @@ class DivergenceError(FloatingPointError, ValueError):
 
 
 class Recipe(NamedTuple):
-    """How to train. `per_batch` is explained in `Objective`."""
+    """How to train. `per_batch` and `reported_share` are explained in `Objective`."""
 
     optimizer: Optimizer
     batch_size: int
@@ -34,6 +34,7 @@ class Recipe(NamedTuple):
     clip_value: float = 0.0
     gradient_norms: bool = False
     bfloat16: bool = False
+    reported_share: float = 1.0
 
     def batches(self, samples: Samples) -> int:
         return -(-samples.size // self.batch_size)
@@ -77,7 +78,9 @@ def train_epochs(
         losses,
         norms,
     )
-    objective = Objective(recipe.l2, recipe.per_batch, True, state.seed, first)
+    objective = Objective(
+        recipe.l2, recipe.per_batch, True, state.seed, first, recipe.reported_share
+    )
 
     net._state = state
     failure = net._engine().train(samples, objective, training)
@@ -100,10 +103,12 @@ def loss_and_gradient(
     l2: float = 0.0,
     per_batch: bool = False,
     dropout: bool = False,
+    reported_share: float = 1.0,
 ) -> tuple[float, Array]:
     """Of all samples as one batch. The gradient is laid out like `net.flat_parameters`."""
     gradient = np.empty_like(net.flat_parameters)
-    objective = Objective(l2, per_batch, dropout, net._state.seed, net._state.epochs)
+    state = net._state
+    objective = Objective(l2, per_batch, dropout, state.seed, state.epochs, reported_share)
     return net._engine().evaluate(samples, objective, gradient), gradient
 
 
@@ -113,7 +118,7 @@ def mean_loss(net: "Sequential", samples: Samples) -> float:
 
 def predict_samples(net: "Sequential", samples: Samples) -> Array:
     outputs = np.empty((samples.size, net.outputs), net.dtype)
-    if not net._engine().predict(samples, outputs):
+    if not net._engine().predict(samples, outputs) or isinstance(samples.inputs, SparseRows):
         refuse_non_finite(net, samples)
     return outputs
 

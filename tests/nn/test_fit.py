@@ -227,3 +227,13 @@ def test_per_batch_reproduces_scikit_learn(solver, optimizer, batch_size):
     np.testing.assert_allclose(losses, peer.loss_curve_[1:])
     expected = net.gradients(X, y, sample_weight=weights, l2=0.1 / weights.sum())[0]
     assert loss_and_gradient(net, samples, 0.1, per_batch=True)[0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("batch_size", [1, 2])
+def test_the_reported_share_scales_the_data_loss_alone(batch_size):
+    net = nn.LMS(1, dtype="float64")
+    net.flat_parameters[:] = [3, 0]
+    samples = checked_samples(net, [[0]] * batch_size, [4] * batch_size)
+    recipe = Recipe(nn.SGD(1), batch_size, l2=1, reported_share=0.25)
+    assert train_epochs(net, samples, recipe).losses == [8 / 4 + 9 / 2]
+    assert net.flat_parameters.tolist() == [0, 4]

@@ -120,7 +120,7 @@ class BatchRunner {
     for (Size row = 0; row < rows; row += lanes<T>) {
       sum += load_first(model_.row_losses + row, smaller(lanes<T>, rows - row));
     }
-    data_loss_ += reduce_add(sum);
+    data_loss_ += reduce_add(sum) * job_.objective.reported_share;
   }
 
   static bool is_sparse(const Patch<T>& patch) {

@@ -27,6 +27,17 @@ bool write_outputs(const Layer<T>& layer, Range rows, T* to) {
   return all(zeros == T(0));
 }
 
+// A saturating activation would hide an infinite input.
+template <class T>
+bool inputs_are_finite(const Layer<T>& input, Range rows) {
+  if (!input.outputs.data) return true;
+  Vec<T> zeros(0);
+  for (Size row = rows.begin; row < rows.end; ++row) {
+    zeros += times_zero(input.outputs.row(row), input.width);
+  }
+  return all(zeros == T(0));
+}
+
 // Each worker keeps to its own rows of the buffers, so none waits for another.
 template <class T>
 void predict(const Model<T>& model, Worker& worker, Outcome& outcome) {
@@ -42,7 +53,8 @@ void predict(const Model<T>& model, Worker& worker, Outcome& outcome) {
     if (done > 0 && worker.interrupted()) return;
     if (rows.size() <= 0) return;
     forward(model, {{job.samples.rows, done, count}, rows.end, 0}, rows);
-    if (!write_outputs(model.output(), rows, job.outputs + done * model.output().width)) {
+    if (!write_outputs(model.output(), rows, job.outputs + done * model.output().width) ||
+        !inputs_are_finite(model.layers[0], rows)) {
       __atomic_store_n(&outcome.finite, false, __ATOMIC_RELAXED);
     }
   }

@@ -122,7 +122,8 @@ PYBP_INLINE double learn_online(const Model<T>& model, const Chunk& sample,
   }
 
   const Scoring<T> scoring{output.outputs, model.targets, output.deltas, &scale, 1, output.width};
-  double loss = score(job.architecture.loss, model.output_activation, scoring).first() * scale;
+  double loss = score(job.architecture.loss, model.output_activation, scoring).first() * scale *
+                job.objective.reported_share;
 
   for (const Layer<T>* layer = &output; layer->previous().deltas.data; --layer) {
     const Layer<T>& previous = layer->previous();

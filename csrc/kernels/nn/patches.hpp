@@ -65,11 +65,17 @@ PYBP_NOINLINE void unpack(const Patch<T>& patch, const T* packed, T* flat) {
   });
 }
 
+// Zeros, unless a value is infinite or NaN.
 template <class T>
-bool all_finite(const T* values, Size count) {
+PYBP_INLINE Vec<T> times_zero(const T* values, Size count) {
   Vec<T> zeros(0);
   for (Size i = 0; i < count; i += lanes<T>) zeros += load(values + i) * T(0);
-  return all(zeros == T(0));
+  return zeros;
+}
+
+template <class T>
+bool all_finite(const T* values, Size count) {
+  return all(times_zero(values, count) == T(0));
 }
 
 // Squares that overflow or vanish in T are summed again in double precision: an exploding gradient

@@ -51,12 +51,13 @@ class Network:
         return None
 
     def predict(self, samples: Samples, outputs: Array) -> bool:
-        """Writes the outputs, and returns whether all are finite."""
+        """Writes the outputs, and returns whether they and any dense inputs are finite."""
         rows = _rows_of(samples)
         with np.errstate(all="ignore"):
             layers = self._layers(self.parameters, self.parameters, Objective(), rows)
-            outputs[...] = self._forward(layers, self._inputs(samples, rows))[0][-1]
-        return bool(np.isfinite(outputs).all())
+            x = self._inputs(samples, rows)
+            outputs[...] = self._forward(layers, x)[0][-1]
+        return all(np.isfinite(a).all() for a in (x, outputs) if isinstance(a, np.ndarray))
 
     def evaluate(self, samples: Samples, objective: Objective, gradient: Array | None) -> float:
         """Returns the loss of all samples as one batch, and writes its gradient."""
@@ -148,7 +149,7 @@ class Network:
         losses, deltas = score(
             self.loss, self.specs[-1].activation, z, self._targets(samples, rows)
         )
-        loss = float(losses @ shares)
+        loss = float(losses @ shares) * objective.reported_share
 
         deltas = deltas * shares[:, None]
         for index in reversed(range(len(layers))):

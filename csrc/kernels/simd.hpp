@@ -107,6 +107,16 @@ PYBP_INLINE void store_first(T* to, Vec<T> value, Size count) {
 #endif
 }
 
+// Asks for sole ownership of a cache line that another core may have read.
+PYBP_INLINE void prefetch_to_write(const void* address) {
+#if defined(__AVX2__)
+  // The builtin needs a flag that the x86-64 levels lack. Haswell takes this as a no-op.
+  asm volatile("prefetchw (%0)" : : "r"(address));
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
 // out[i] = function(in[i]...), a vector at a time.
 template <class T, class Function, class... Inputs>
 PYBP_INLINE void transform(T* out, Size count, Function function, const Inputs*... in) {

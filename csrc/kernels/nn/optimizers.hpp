@@ -90,6 +90,8 @@ PYBP_NOINLINE void update_run(Method method, Update<T> update, Learnt<T> learnt,
                               Size count, const T* gradient) {
   with_method(method, [&](auto constant) PYBP_LAMBDA_INLINE {
     for (Size i = 0; i < count; i += lanes<T>) {
+      // Other threads have read these values in the forward pass.
+      prefetch_to_write(learnt.values + offset + i + 32 * lanes<T>);
       update_vector<constant.value>(update, learnt, offset + i, load(gradient + i));
     }
   });

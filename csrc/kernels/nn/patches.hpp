@@ -28,7 +28,12 @@ PatchSpan<T> share_of_patches(const Model<T>& model, const Worker& worker) {
   const auto first_of = [&](int rank) {
     Size index = 0;
     const Size work = model.patch_work * rank / worker.team_size;
-    while (index < model.patch_count && model.patches[index].work_before < work) ++index;
+    const auto middle = [&](Size i) {
+      const Size after =
+          i + 1 < model.patch_count ? model.patches[i + 1].work_before : model.patch_work;
+      return (model.patches[i].work_before + after) / 2;
+    };
+    while (index < model.patch_count && middle(index) < work) ++index;
     return model.patches + index;
   };
   return {first_of(worker.rank), first_of(worker.rank + 1)};

@@ -15,6 +15,6 @@ __all__ = ["config", "show_config"]
 
 def __getattr__(name: str) -> ModuleType:
     # Subpackages load on first use, which keeps `import pybp` quick.
-    if name in ("ldpc", "learned", "nn", "ops"):
+    if name in ("ldpc", "learned", "nn", "ops", "sklearn"):
         return importlib.import_module(f"pybp.{name}")
     raise AttributeError(f"module 'pybp' has no attribute {name!r}")

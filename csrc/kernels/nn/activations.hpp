@@ -101,57 +101,69 @@ PYBP_NOINLINE void softmax_backward(Matrix<T> y, Matrix<T> grad, Size rows, Size
   }
 }
 
+// Calls use(f), where y = f(z) for a vector. Softmax, which needs the whole row, gets the identity.
+template <class T, class Use>
+PYBP_INLINE void with_function(Activation activation, Use use) {
+  switch (activation) {
+    case Activation::identity:
+    case Activation::softmax:
+      return use([](Vec<T> z) PYBP_LAMBDA_INLINE { return z; });
+    case Activation::sigmoid:
+      return use([](Vec<T> z) PYBP_LAMBDA_INLINE { return sigmoid(z); });
+    case Activation::tanh:
+      return use([](Vec<T> z) PYBP_LAMBDA_INLINE { return hyperbolic_tangent(z); });
+    case Activation::relu:
+      return use([](Vec<T> z) PYBP_LAMBDA_INLINE { return relu(z); });
+    case Activation::exp:
+      return use([](Vec<T> z) PYBP_LAMBDA_INLINE { return exponential(z); });
+    case Activation::step:
+      return use([](Vec<T> z) PYBP_LAMBDA_INLINE { return step(z); });
+  }
+}
+
+// Likewise calls use(back), where back(y, grad) = f'(z) * grad.
+template <class T, class Use>
+PYBP_INLINE void with_derivative(Activation activation, Use use) {
+  using V = Vec<T>;
+  switch (activation) {
+    case Activation::identity:
+    case Activation::softmax:
+    case Activation::step:
+      return use([](V, V g) PYBP_LAMBDA_INLINE { return g; });
+    case Activation::sigmoid:
+      return use([](V y, V g) PYBP_LAMBDA_INLINE { return sigmoid_backward(y, g); });
+    case Activation::tanh:
+      return use([](V y, V g) PYBP_LAMBDA_INLINE { return hyperbolic_tangent_backward(y, g); });
+    case Activation::relu:
+      return use([](V y, V g) PYBP_LAMBDA_INLINE { return relu_backward(y, g); });
+    case Activation::exp:
+      return use([](V y, V g) PYBP_LAMBDA_INLINE { return y * g; });
+  }
+}
+
 // Replaces z with f(z).
 template <class T>
 PYBP_INLINE void activate(Activation activation, Matrix<T> z, Size rows, Size columns) {
-  const auto apply = [&](auto function) PYBP_LAMBDA_INLINE {
+  if (activation == Activation::identity) return;
+  if (activation == Activation::softmax) return softmax_in_place(z, rows, columns);
+  with_function<T>(activation, [&](auto function) PYBP_LAMBDA_INLINE {
     T* const end = z.row(rows - 1) + columns;
     for (T* at = z.data; at < end; at += lanes<T>) store(at, function(load(at)));
-  };
-  switch (activation) {
-    case Activation::identity:
-      return;
-    case Activation::sigmoid:
-      return apply([](Vec<T> x) PYBP_LAMBDA_INLINE { return sigmoid(x); });
-    case Activation::tanh:
-      return apply([](Vec<T> x) PYBP_LAMBDA_INLINE { return hyperbolic_tangent(x); });
-    case Activation::relu:
-      return apply([](Vec<T> x) PYBP_LAMBDA_INLINE { return relu(x); });
-    case Activation::exp:
-      return apply([](Vec<T> x) PYBP_LAMBDA_INLINE { return exponential(x); });
-    case Activation::step:
-      return apply([](Vec<T> x) PYBP_LAMBDA_INLINE { return step(x); });
-    case Activation::softmax:
-      return softmax_in_place(z, rows, columns);
-  }
+  });
 }
 
 // Turns a gradient with respect to y into one with respect to z. Both matrices have one stride.
 template <class T>
 PYBP_INLINE void activate_backward(Activation activation, Matrix<T> y, Matrix<T> grad, Size rows,
                                    Size columns) {
-  const auto apply = [&](auto function) PYBP_LAMBDA_INLINE {
+  if (activation == Activation::identity) return;
+  if (activation == Activation::softmax) return softmax_backward(y, grad, rows, columns);
+  with_derivative<T>(activation, [&](auto back) PYBP_LAMBDA_INLINE {
     const Size end = (rows - 1) * y.stride + columns;
     for (Size i = 0; i < end; i += lanes<T>) {
-      store(grad.data + i, function(load(y.data + i), load(grad.data + i)));
+      store(grad.data + i, back(load(y.data + i), load(grad.data + i)));
     }
-  };
-  using V = Vec<T>;
-  switch (activation) {
-    case Activation::identity:
-    case Activation::step:
-      return;
-    case Activation::sigmoid:
-      return apply([](V a, V g) PYBP_LAMBDA_INLINE { return sigmoid_backward(a, g); });
-    case Activation::tanh:
-      return apply([](V a, V g) PYBP_LAMBDA_INLINE { return hyperbolic_tangent_backward(a, g); });
-    case Activation::relu:
-      return apply([](V a, V g) PYBP_LAMBDA_INLINE { return relu_backward(a, g); });
-    case Activation::exp:
-      return apply([](V a, V g) PYBP_LAMBDA_INLINE { return a * g; });
-    case Activation::softmax:
-      return softmax_backward(y, grad, rows, columns);
-  }
+  });
 }
 
 }  // namespace pybp::PYBP_ISA

@@ -36,7 +36,7 @@ PYBP_NOINLINE void convert_row(const char* from, Size step, Size columns, T scal
 
 // Row i of `to` becomes the selection's sample i times `scale`, padded with zeros.
 template <class T>
-PYBP_INLINE void gather(const Table& table, Selection selection, Size rows, Size columns, T scale,
+PYBP_INLINE void gather(const Table table, Selection selection, Size rows, Size columns, T scale,
                         Matrix<T> to) {
   // In the order of Element.
   static constexpr void (*converters[])(const char*, Size, Size, T, T*) = {
@@ -71,9 +71,10 @@ PYBP_INLINE void gather(const Table& table, Selection selection, Size rows, Size
 template <class T>
 PYBP_INLINE void gather_targets(const Samples<T>& samples, Selection selection, Size rows,
                                 Size columns, Matrix<T> to) {
-  if (!samples.labels) return gather(samples.targets, selection, rows, columns, T(1), to);
+  const int64_t* const labels = samples.labels;
+  if (!labels) return gather(samples.targets, selection, rows, columns, T(1), to);
   for (Size row = 0; row < rows; ++row) {
-    const int64_t label = samples.labels[selection.row(row)];
+    const int64_t label = labels[selection.row(row)];
     for (Size column = 0; column < columns; column += lanes<T>) {
       const Mask<T> hot = lane_numbers<T>() == T(label - column);
       store(to.row(row) + column, select(hot, Vec<T>(1), Vec<T>(0)));

@@ -49,8 +49,8 @@ PYBP_INLINE LossTerm<T> perceptron(Vec<T> z, Vec<T> target) {
   return {error * z, error};
 }
 
-template <class T, LossTerm<T> (*term_of)(Vec<T>, Vec<T>)>
-PYBP_INLINE Vec<T> sum_of_terms(const Scoring<T>& s) {
+template <class T, class TermOf>
+PYBP_INLINE Vec<T> sum_of_terms(const Scoring<T> s, TermOf term_of) {
   RowVectors<T> losses;
   for (Size row = 0; row < s.rows; ++row) {
     Vec<T> loss(0);
@@ -68,7 +68,7 @@ PYBP_INLINE Vec<T> sum_of_terms(const Scoring<T>& s) {
 
 // As a row's targets add up to 1, its loss is log(total) + sum(target * (peak - z)).
 template <class T>
-PYBP_INLINE Vec<T> softmax_cross_entropy(const Scoring<T>& s) {
+PYBP_INLINE Vec<T> softmax_cross_entropy(const Scoring<T> s) {
   const SoftmaxScales<T> scales = softmax(s.outputs, s.deltas, s.rows, s.columns);
   RowVectors<T> shortfalls;
   for (Size row = 0; row < s.rows; ++row) {
@@ -87,20 +87,25 @@ PYBP_INLINE Vec<T> softmax_cross_entropy(const Scoring<T>& s) {
 
 // For up to `lanes` rows: writes their deltas, and returns their unscaled losses, one in each lane.
 template <class T>
-PYBP_INLINE Vec<T> score(Loss loss, Activation activation, const Scoring<T>& s) {
+PYBP_INLINE Vec<T> score(Loss loss, Activation activation, const Scoring<T> s) {
   switch (loss) {
     case Loss::cross_entropy:
       if (activation == Activation::softmax) return softmax_cross_entropy(s);
-      return sum_of_terms<T, sigmoid_cross_entropy<T>>(s);
+      return sum_of_terms(s, sigmoid_cross_entropy<T>);
     case Loss::poisson:
-      return sum_of_terms<T, poisson<T>>(s);
+      return sum_of_terms(s, poisson<T>);
     case Loss::perceptron:
-      return sum_of_terms<T, perceptron<T>>(s);
+      return sum_of_terms(s, perceptron<T>);
     case Loss::squared_error:
       break;
   }
-  const Vec<T> losses = sum_of_terms<T, squared_error<T>>(s);
-  activate_backward(activation, s.outputs, s.deltas, s.rows, s.columns);
+  const Vec<T> losses = sum_of_terms(s, [&](Vec<T> y, Vec<T> target) PYBP_LAMBDA_INLINE {
+    LossTerm<T> term = squared_error(y, target);
+    with_derivative<T>(activation,
+                       [&](auto back) PYBP_LAMBDA_INLINE { term.error = back(y, term.error); });
+    return term;
+  });
+  if (activation == Activation::softmax) softmax_backward(s.outputs, s.deltas, s.rows, s.columns);
   return losses;
 }
 

@@ -8,9 +8,12 @@
 
 namespace pybp::PYBP_ISA {
 
-// z = x W + b. Several partial sums shorten the chain of dependent additions.
+// y = f(x W + b). Several partial sums shorten the chain of dependent additions.
 template <class T>
-PYBP_INLINE void row_times_weights(const Weights<T>& weights, const T* x, T* z) {
+PYBP_INLINE void forward_one(const Layer<T>& layer) {
+  const Weights<T>& weights = *layer.weights;
+  const T* const x = layer.previous().outputs.data;
+  T* const y = layer.outputs.data;
   const Size inputs = weights.inputs;
   for (Size column = 0; column < weights.outputs; column += panel_width<T>) {
     with_vector_count<T>(weights.values.width(column), [&](auto count) PYBP_LAMBDA_INLINE {
@@ -31,18 +34,26 @@ PYBP_INLINE void row_times_weights(const Weights<T>& weights, const T* x, T* z) 
       for (Size way = 0; way < ways - 1; ++way) {
         if (row + way < inputs) add_row(row + way, way);
       }
+      Vec<T> z[vectors];
       for (Size j = 0; j < vectors; ++j) {
-        Vec<T> sum = sums[0][j] + sums[1][j];
-        if constexpr (ways == 4) sum += sums[2][j] + sums[3][j];
-        store(z + column + j * lanes<T>, sum);
+        z[j] = sums[0][j] + sums[1][j];
+        if constexpr (ways == 4) z[j] += sums[2][j] + sums[3][j];
       }
+      with_function<T>(layer.activation, [&](auto function) PYBP_LAMBDA_INLINE {
+        PYBP_UNROLL
+        for (Size j = 0; j < vectors; ++j) store(y + column + j * lanes<T>, function(z[j]));
+      });
     });
   }
+  if (layer.activation == Activation::softmax) softmax_in_place(layer.outputs, 1, layer.width);
 }
 
-// result = W deltas: a dot product for each input, `lanes` of them at a time.
+// The previous layer's deltas = f'(its z) * (W deltas): `lanes` dot products at a time.
 template <class T>
-PYBP_INLINE void weights_times_row(const Weights<T>& weights, const T* deltas, T* result) {
+PYBP_INLINE void backward_one(const Layer<T>& layer) {
+  const Weights<T>& weights = *layer.weights;
+  const Layer<T>& previous = layer.previous();
+  const T* const deltas = layer.deltas.data;
   for (Size first = 0; first < weights.inputs; first += lanes<T>) {
     const Size rows = smaller(lanes<T>, weights.inputs - first);
     Vec<T> dots[lanes<T>] = {};
@@ -56,8 +67,13 @@ PYBP_INLINE void weights_times_row(const Weights<T>& weights, const T* deltas, T
         }
       }
     }
-    store(result + first,
-          reduce_each<T>([&](Size i) PYBP_LAMBDA_INLINE { return dots[i]; }, Add()));
+    const Vec<T> grad = reduce_each<T>([&](Size i) PYBP_LAMBDA_INLINE { return dots[i]; }, Add());
+    with_derivative<T>(previous.activation, [&](auto back) PYBP_LAMBDA_INLINE {
+      store(previous.deltas.data + first, back(load(previous.outputs.data + first), grad));
+    });
+  }
+  if (previous.activation == Activation::softmax) {
+    softmax_backward(previous.outputs, previous.deltas, 1, previous.width);
   }
 }
 
@@ -116,8 +132,7 @@ PYBP_INLINE double learn_online(const Model<T>& model, const Chunk& sample,
     if (layer->kind == LayerKind::dropout) {
       dropout_forward(*layer, sample, {0, 1});
     } else {
-      row_times_weights(*layer->weights, layer->previous().outputs.data, layer->outputs.data);
-      activate(layer->activation, layer->outputs, 1, layer->width);
+      forward_one(*layer);
     }
   }
 
@@ -126,12 +141,10 @@ PYBP_INLINE double learn_online(const Model<T>& model, const Chunk& sample,
                 job.objective.reported_share;
 
   for (const Layer<T>* layer = &output; layer->previous().deltas.data; --layer) {
-    const Layer<T>& previous = layer->previous();
     if (layer->kind == LayerKind::dropout) {
       dropout_backward(*layer, sample, {0, 1});
     } else {
-      weights_times_row(*layer->weights, layer->deltas.data, previous.deltas.data);
-      activate_backward(previous.activation, previous.outputs, previous.deltas, 1, previous.width);
+      backward_one(*layer);
     }
   }
 

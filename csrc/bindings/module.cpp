@@ -10,6 +10,7 @@ namespace py = pybind11;
 
 namespace pybp {
 
+void bind_channels(py::module_& module);
 void bind_codes(py::module_& module);
 void bind_network(py::module_& module);
 void bind_ops(py::module_& module);
@@ -45,6 +46,7 @@ PYBIND11_MODULE(_native, module) {
   set_interrupt_check(raise_pending_signal);
   bind_settings(module);
 
+  bind_channels(module);
   bind_codes(module);
   bind_network(module);
   bind_ops(module);

@@ -45,6 +45,7 @@ constexpr int vector_registers = 16;
 using xsimd::batch_bool_cast;
 using xsimd::batch_cast;
 using xsimd::bitwise_cast;
+using xsimd::rotl;
 
 // Standard-library templates are shared between instruction sets at link time; these are not.
 template <class T>
@@ -114,6 +115,17 @@ PYBP_INLINE void prefetch_to_write(const void* address) {
   asm volatile("prefetchw (%0)" : : "r"(address));
 #else
   __builtin_prefetch(address, 1);
+#endif
+}
+
+// As many bytes as there are 32-bit lanes, one to a lane.
+PYBP_INLINE Vec<uint32_t> load_widened(const uint8_t* from) {
+#if defined(__AVX512F__)
+  return _mm512_cvtepu8_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
+#elif defined(__AVX2__)
+  return _mm256_cvtepu8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(from)));
+#else
+  return {from[0], from[1], from[2], from[3]};
 #endif
 }
 

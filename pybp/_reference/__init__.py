@@ -1,5 +1,6 @@
 """The textbook NumPy twin of every kernel. The extension ``pybp._native`` has the same names."""
 
+from pybp._reference.channels import transmit
 from pybp._reference.codes import encode, extend_basis, grow_edges, scan_numbers
 from pybp._reference.nn.network import Network, bfloat16_available
 from pybp._reference.ops import sigmoid, sigmoid_backward
@@ -13,4 +14,5 @@ __all__ = [
     "scan_numbers",
     "sigmoid",
     "sigmoid_backward",
+    "transmit",
 ]

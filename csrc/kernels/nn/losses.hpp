@@ -22,12 +22,6 @@ struct LossTerm {
 };
 
 template <class T>
-PYBP_INLINE LossTerm<T> squared_error(Vec<T> y, Vec<T> target) {
-  const Vec<T> error = y - target;
-  return {error * error * T(0.5), error};
-}
-
-template <class T>
 PYBP_INLINE LossTerm<T> sigmoid_cross_entropy(Vec<T> z, Vec<T> target) {
   const Vec<T> unlikely = sigmoid(-abs(z));
   const Vec<T> y = select(z > T(0), T(1) - unlikely, unlikely);
@@ -50,8 +44,7 @@ PYBP_INLINE LossTerm<T> perceptron(Vec<T> z, Vec<T> target) {
 }
 
 template <class T, class TermOf>
-PYBP_INLINE Vec<T> sum_of_terms(const Scoring<T> s, TermOf term_of) {
-  RowVectors<T> losses;
+PYBP_INLINE void score_terms(const Scoring<T> s, RowVectors<T>& losses, TermOf term_of) {
   for (Size row = 0; row < s.rows; ++row) {
     Vec<T> loss(0);
     for (Size column = 0; column < s.columns; column += lanes<T>) {
@@ -63,7 +56,7 @@ PYBP_INLINE Vec<T> sum_of_terms(const Scoring<T> s, TermOf term_of) {
     }
     losses.of_row[row] = loss;
   }
-  return losses.reduced(s.rows, Add());
+  
 }
 
 // As a row's targets add up to 1, its loss is log(total) + sum(target * (peak - z)).
@@ -88,25 +81,26 @@ PYBP_INLINE Vec<T> softmax_cross_entropy(const Scoring<T> s) {
 // For up to `lanes` rows: writes their deltas, and returns their unscaled losses, one in each lane.
 template <class T>
 PYBP_INLINE Vec<T> score(Loss loss, Activation activation, const Scoring<T> s) {
-  switch (loss) {
-    case Loss::cross_entropy:
-      if (activation == Activation::softmax) return softmax_cross_entropy(s);
-      return sum_of_terms(s, sigmoid_cross_entropy<T>);
-    case Loss::poisson:
-      return sum_of_terms(s, poisson<T>);
-    case Loss::perceptron:
-      return sum_of_terms(s, perceptron<T>);
-    case Loss::squared_error:
-      break;
+  const bool is_softmax = activation == Activation::softmax;
+  RowVectors<T> losses;
+  if (loss == Loss::squared_error) {
+    with_derivative<T>(activation, [&](auto back) PYBP_LAMBDA_INLINE {
+      score_terms(s, losses, [&](Vec<T> y, Vec<T> target) PYBP_LAMBDA_INLINE {
+        const Vec<T> error = y - target;
+        return LossTerm<T>{error * error * T(0.5), back(y, error)};
+      });
+    });
+    if (is_softmax) softmax_backward(s.outputs, s.deltas, s.rows, s.columns);
+  } else if (is_softmax) {
+    return softmax_cross_entropy(s);
+  } else if (loss == Loss::cross_entropy) {
+    score_terms(s, losses, sigmoid_cross_entropy<T>);
+  } else if (loss == Loss::poisson) {
+    score_terms(s, losses, poisson<T>);
+  } else {
+    score_terms(s, losses, perceptron<T>);
   }
-  const Vec<T> losses = sum_of_terms(s, [&](Vec<T> y, Vec<T> target) PYBP_LAMBDA_INLINE {
-    LossTerm<T> term = squared_error(y, target);
-    with_derivative<T>(activation,
-                       [&](auto back) PYBP_LAMBDA_INLINE { term.error = back(y, term.error); });
-    return term;
-  });
-  if (activation == Activation::softmax) softmax_backward(s.outputs, s.deltas, s.rows, s.columns);
-  return losses;
+  return losses.reduced(s.rows, Add());
 }
 
 }  // namespace pybp::PYBP_ISA

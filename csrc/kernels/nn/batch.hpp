@@ -101,7 +101,7 @@ class BatchRunner {
       for (Size first = rows.begin; first < rows.end; first += block_rows_) {
         const Range block{first, smaller(first + block_rows_, rows.end)};
         const Size next = block.end < rows.end ? block.end : chunk.rows + rows.begin;
-        look_to_inputs(model_, chunk.selection.from(next), lookahead_);
+        look_to_inputs(model_, chunk.selection.from(next), rows.size(), lookahead_);
         forward(model_, chunk, block);
         score_rows(model_, chunk, block, scales_.data);
         if (with_deltas) backward(model_, chunk, block);

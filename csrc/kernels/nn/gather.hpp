@@ -17,6 +17,9 @@ struct Selection {
   Size remaining() const { return epoch_size - first; }
 };
 
+// The processor cannot guess where a shuffled row starts, so it is told this far ahead.
+constexpr Size rows_ahead = 8;
+
 template <class T, class Source>
 PYBP_NOINLINE void convert_row(const char* from, Size step, Size columns, T scale, T* to) {
   const auto convert = [&](Size bytes) PYBP_LAMBDA_INLINE {
@@ -44,12 +47,11 @@ PYBP_INLINE void gather(const Table table, Selection selection, Size rows, Size 
       convert_row<T, int8_t>,  convert_row<T, uint16_t>, convert_row<T, int16_t>,
       convert_row<T, int32_t>, convert_row<T, int64_t>};
   constexpr Element own = sizeof(T) == 4 ? Element::float32 : Element::float64;
-  constexpr Size rows_ahead = 8, most_bytes_ahead = 512;
+  constexpr Size most_bytes_ahead = 512;
   const Size step = table.column_stride;
   const Size last = padded<T>(columns) - lanes<T>;
   const Size bytes_ahead = smaller(columns * step, most_bytes_ahead);
   for (Size row = 0; row < rows; ++row) {
-    // The processor cannot guess where a shuffled row starts.
     if (row + rows_ahead < selection.remaining()) {
       const char* const ahead = table.data + selection.row(row + rows_ahead) * table.row_stride;
       for (Size byte = 0; byte < bytes_ahead; byte += 64) __builtin_prefetch(ahead + byte);
@@ -60,7 +62,17 @@ PYBP_INLINE void gather(const Table table, Selection selection, Size rows, Size 
     if (table.element == own && step == sizeof(T)) {
       const T* const from = reinterpret_cast<const T*>(bytes);
       for (Size i = 0; i < last; i += lanes<T>) store(out + i, load(from + i) * scale);
-      store(out + last, load_first(from + last, columns - last) * scale);
+      // A masked load would wait for the cache line after the row, which is not on its way.
+      if (columns == 1) {
+        T value;
+        std::memcpy(&value, bytes, sizeof(T));
+        store(out, select(lane_numbers<T>() == T(0), Vec<T>(value * scale), Vec<T>(0)));
+      } else if (last > 0) {
+        store(out + last, Vec<T>(0));
+        store(out + columns - lanes<T>, load(from + columns - lanes<T>) * scale);
+      } else {
+        store(out, load_first(from, columns) * scale);
+      }
     } else {
       converters[static_cast<int>(table.element)](bytes, step, columns, scale, out);
     }
@@ -74,6 +86,9 @@ PYBP_INLINE void gather_targets(const Samples<T>& samples, Selection selection, 
   const int64_t* const labels = samples.labels;
   if (!labels) return gather(samples.targets, selection, rows, columns, T(1), to);
   for (Size row = 0; row < rows; ++row) {
+    if (row + rows_ahead < selection.remaining()) {
+      __builtin_prefetch(labels + selection.row(row + rows_ahead));
+    }
     const int64_t label = labels[selection.row(row)];
     for (Size column = 0; column < columns; column += lanes<T>) {
       const Mask<T> hot = lane_numbers<T>() == T(label - column);

@@ -10,31 +10,47 @@ constexpr Size cache_line = 64;
 
 class Lookahead {
  public:
+  // The lines at start + i * step, for i = 0, 1, 2, ... or for the i in a list.
   struct Run {
     const char* start;
     Size lines, step;
+    const int64_t* list;
+
+    PYBP_INLINE void skip(Size count) {
+      lines -= count;
+      if (list)
+        list += count;
+      else
+        start += count * step;
+    }
+
+    PYBP_INLINE void fetch_one() {
+      __builtin_prefetch(list ? start + *list * step : start, 0, 2);
+      skip(1);
+    }
   };
 
   bool empty() const { return next_ == count_; }
   void clear() { next_ = count_ = 0; }
 
   void add(const void* start, Size bytes) {
-    add_strided(start, ceil_div(bytes, cache_line), cache_line);
+    add_run(start, ceil_div(bytes, cache_line), cache_line);
   }
 
-  // A line every `step` bytes. Runs beyond the capacity are ignored.
-  void add_strided(const void* start, Size lines, Size step) {
-    if (lines > 0 && count_ < capacity)
-      runs_[count_++] = {static_cast<const char*>(start), lines, step};
+  // Runs beyond the capacity are ignored.
+  void add_run(const void* start, Size lines, Size step, const int64_t* list = nullptr) {
+    if (lines > 0 && count_ < capacity) {
+      runs_[count_++] = {static_cast<const char*>(start), lines, step, list};
+    }
   }
 
   // Removes the next lines: at least one, and at most `most`.
   PYBP_INLINE Run take(Size most) {
-    Run& run = runs_[next_];
-    const Run taken{run.start, smaller(run.lines, most), run.step};
-    run.start += taken.lines * run.step;
-    run.lines -= taken.lines;
-    next_ += run.lines == 0;
+    Run& rest = runs_[next_];
+    Run taken = rest;
+    taken.lines = smaller(rest.lines, most);
+    rest.skip(taken.lines);
+    next_ += rest.lines == 0;
     return taken;
   }
 

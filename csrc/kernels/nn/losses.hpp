@@ -56,7 +56,6 @@ PYBP_INLINE void score_terms(const Scoring<T> s, RowVectors<T>& losses, TermOf t
     }
     losses.of_row[row] = loss;
   }
-  
 }
 
 // As a row's targets add up to 1, its loss is log(total) + sum(target * (peak - z)).

@@ -166,7 +166,7 @@ PYBP_INLINE void find_bias_gradient(const Patch<T>& patch, Size samples, bool ad
     Vec<T> sums[count.value];
     for (Size j = 0; j < count.value; ++j) sums[j] = add ? load(gradient + j * lanes<T>) : T(0);
     // Backwards, as the product before this has left the last rows in the L1 cache.
- for (Size sample = samples - 1; sample >= 0; --sample) {
+    for (Size sample = samples - 1; sample >= 0; --sample) {
       for (Size j = 0; j < count.value; ++j) sums[j] += load(deltas.row(sample) + j * lanes<T>);
     }
     for (Size j = 0; j < count.value; ++j) store(gradient + j * lanes<T>, sums[j]);

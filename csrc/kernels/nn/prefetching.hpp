@@ -7,37 +7,53 @@ namespace pybp::PYBP_ISA {
 
 // Data of this size is taken to stay in a core's own caches while it is in use.
 constexpr Size cached_bytes = Size{512} * 1024;
-constexpr Size rows_to_prefetch = 24;
+constexpr Size long_rows_to_prefetch = 24;
 
 template <class T>
 Size parameter_bytes(const Model<T>& model) {
   return model.job->architecture.parameter_count * sizeof(T);
 }
 
-// Zero unless the rows are contiguous, and too long for `gather` to prefetch by itself.
+// Zero if a row is scattered.
+inline Size row_bytes(const Table& table, Size columns) {
+  return table.column_stride > 0 && table.column_stride <= 8 ? columns * table.column_stride : 0;
+}
+
 template <class T>
-Size long_row_bytes(const Model<T>& model) {
-  const Size step = model.job->samples.inputs.column_stride;
-  const Size bytes = model.job->architecture.inputs() * step;
-  return step <= 8 && bytes > 512 ? bytes : 0;
+bool has_long_rows(const Model<T>& model) {
+  return row_bytes(model.job->samples.inputs, model.job->architecture.inputs()) > 512;
 }
 
 // Long rows go through the layers a few at a time, while the next few are fetched. That would not
 // pay if each pass had to fetch the weights again.
 template <class T>
 Size rows_per_block(const Model<T>& model) {
-  const bool pays = long_row_bytes(model) > 0 && parameter_bytes(model) <= cached_bytes;
-  return pays ? rows_to_prefetch : model.chunk_rows;
+  const bool pays = has_long_rows(model) && parameter_bytes(model) <= cached_bytes;
+  return pays ? long_rows_to_prefetch : model.chunk_rows;
 }
 
+// The samples that this thread takes next.
 template <class T>
-PYBP_INLINE void look_to_inputs(const Model<T>& model, Selection next, Lookahead& lookahead) {
+PYBP_INLINE void look_to_inputs(const Model<T>& model, Selection next, Size count,
+                                Lookahead& lookahead) {
   lookahead.clear();
-  const Size bytes = long_row_bytes(model);
-  if (bytes == 0) return;
-  const Table& table = model.job->samples.inputs;
-  for (Size i = 0; i < smaller(rows_to_prefetch, next.remaining()); ++i) {
-    lookahead.add(table.data + next.row(i) * table.row_stride, bytes + cache_line - 1);
+  const Samples<T>& samples = model.job->samples;
+  const Table& table = samples.inputs;
+  const Size bytes = row_bytes(table, model.job->architecture.inputs());
+  count = smaller(count, next.remaining());
+  if (has_long_rows(model)) {
+    for (Size i = 0; i < smaller(long_rows_to_prefetch, count); ++i) {
+      lookahead.add(table.data + next.row(i) * table.row_stride, bytes + cache_line - 1);
+    }
+  } else if (bytes > 0 && next.order && count > 0) {
+    const int64_t* const rows = next.order + next.first;
+    for (Size byte = 0; byte < bytes + cache_line - 1; byte += cache_line) {
+      lookahead.add_run(table.data + smaller(byte, bytes - 1), count, table.row_stride, rows);
+    }
+    if (samples.labels)
+      lookahead.add_run(samples.labels, count, sizeof(int64_t), rows);
+    else
+      lookahead.add_run(samples.targets.data, count, samples.targets.row_stride, rows);
   }
 }
 
@@ -64,7 +80,7 @@ PYBP_INLINE void look_to_update(const Model<T>& model, const Patch<T>& patch, Si
 
   const Size depth = weights.is_rounded() ? samples / 2 : samples;
   for (Size i = next; i < smaller(next + patch_rows, weights.inputs); i += cache_line / sizeof(T)) {
-    lookahead.add_strided(sources.data + i, depth, sources.stride * sizeof(T));
+    lookahead.add_run(sources.data + i, depth, sources.stride * sizeof(T));
   }
   const Size bytes = patch.size() * sizeof(T);
   lookahead.add(model.values + patch.offset, bytes);

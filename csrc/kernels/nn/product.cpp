@@ -47,10 +47,9 @@ PYBP_INLINE void multiply_tile(const Product<T>& p, Size first) {
       Lookahead::Run run = p.lookahead->take(remaining);
       remaining -= run.lines;
       do {
-        __builtin_prefetch(run.start, 0, 2);
-        run.start += run.step;
+        run.fetch_one();
         step();
-      } while (--run.lines > 0);
+      } while (run.lines > 0);
     }
   }
   for (; remaining > 0; --remaining) step();

@@ -11,6 +11,7 @@ from benchmarks.harness import Job, Row, measure
 # Each has a list named ROWS.
 MODULES = [
     "kernels",
+    "decoding",
     "training",
     "estimators",
     "codes",

@@ -3,7 +3,10 @@
 import math
 import numbers
 from collections.abc import Collection
-from typing import cast
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
 
 
 def choice(name: str, value: object, choices: Collection[str]) -> str:
@@ -32,3 +35,9 @@ def real(name: str, value: object, low: float = -math.inf, high: float = math.in
     if not (math.isfinite(number) and low <= number <= high):
         raise ValueError(f"{name} must be finite and between {low:g} and {high:g}; got {value}")
     return number
+
+
+def nan_error(name: str, array: NDArray[Any]) -> ValueError:
+    """The error for an array in which a kernel has met a NaN."""
+    position = np.unravel_index(np.argmax(np.isnan(array)), array.shape)
+    return ValueError(f"{name}{[int(i) for i in position]} is NaN")

@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pybp import _backend
+from pybp import _backend, _checks, _rules
 
-__all__ = ["sigmoid", "sigmoid_backward"]
+__all__ = ["check_node", "sigmoid", "sigmoid_backward"]
 
 Array = NDArray[Any]
+
+MAX_DEGREE = 2**22
 
 
 def sigmoid(x: ArrayLike, out: Array | None = None) -> Array:
@@ -45,6 +47,34 @@ def sigmoid_backward(y: ArrayLike, grad: ArrayLike, out: Array | None = None) ->
     ):
         return out
     return _elementwise(_backend.kernels.sigmoid_backward, _as_floats(y=y, grad=grad), out)
+
+
+def check_node(
+    messages: ArrayLike,
+    rule: str = "min-sum",
+    *,
+    scale: float | None = None,
+    offset: float | None = None,
+) -> Array:
+    """The extrinsic LLRs that checks send, from the LLRs (..., degree) that they receive.
+
+    Edge i gets 2 atanh(∏ tanh(m_j / 2)) over all j ≠ i from "sum-product", "tanh" and
+    "gallager-phi", and ∏ sign(m_j) · min |m_j| from "min-sum". "normalized-min-sum" multiplies
+    that by ``scale``, and "offset-min-sum" moves it ``offset`` towards zero. In float32, "tanh"
+    saturates at 17 and the other two exact forms at 80; in float64, at 37 and 700.
+
+    >>> check_node([2.0, -1.0, 3.0])
+    array([-1.,  2., -1.])
+    """
+    resolved = _rules.resolve(rule, scale, offset, _rules.SOFT_RULES)
+    (llrs,) = _as_floats(messages=messages)
+    if llrs.ndim == 0:
+        raise ValueError("messages must have shape (..., degree); got a scalar")
+    _checks.integer("the degree", llrs.shape[-1], 0, MAX_DEGREE)
+    out = np.empty(llrs.shape, llrs.dtype)
+    if not _backend.kernels.check_node(resolved, np.require(llrs, requirements=["C", "A"]), out):
+        raise _checks.nan_error("messages", llrs)
+    return out
 
 
 def _as_floats(**named: ArrayLike) -> list[Array]:

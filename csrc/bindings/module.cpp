@@ -13,6 +13,7 @@ namespace pybp {
 void bind_channels(py::module_& module);
 void bind_codes(py::module_& module);
 void bind_network(py::module_& module);
+void bind_decoder(py::module_& module);
 void bind_ops(py::module_& module);
 
 namespace {
@@ -49,5 +50,6 @@ PYBIND11_MODULE(_native, module) {
   bind_channels(module);
   bind_codes(module);
   bind_network(module);
+  bind_decoder(module);
   bind_ops(module);
 }

@@ -10,12 +10,15 @@ namespace pybp {
 
 enum class Element { int8, float32, float64 };
 
+constexpr Size element_bytes(Element element) {
+  return element == Element::int8 ? 1 : element == Element::float32 ? 4 : 8;
+}
+
 // The pointers need only last until the stream's next call.
 struct ReceivedFrame {
   Size id = 0;
   Element element = Element::float32;
-  const void* llr = nullptr;          // one for each bit sent
-  const uint8_t* syndrome = nullptr;  // one for each check, or null for zeros
+  const void* llr = nullptr;  // one for each bit sent
 };
 
 // The pointers last for the call only.

@@ -22,6 +22,7 @@
 #define PYBP_INLINE inline __attribute__((always_inline))
 #define PYBP_LAMBDA_INLINE __attribute__((always_inline))
 #define PYBP_NOINLINE __attribute__((noinline))
+#define PYBP_FLATTEN __attribute__((flatten))
 #define PYBP_UNROLL _Pragma("GCC unroll 64")
 
 namespace pybp::PYBP_ISA {
@@ -219,6 +220,106 @@ PYBP_INLINE Vec<float> bfloat16_dot(Vec<float> a, Vec<float> b, Vec<float> sum) 
 template <class T>
 constexpr bool has_bfloat16 = false;
 #endif
+
+// ---- Signs and bytes ----
+
+// Whether each lane's sign bit is set.
+template <class T>
+PYBP_INLINE Mask<T> has_sign(Vec<T> x) {
+  if constexpr (std::is_integral_v<T>)
+    return x < T(0);
+  else
+    return batch_bool_cast<T>(bitwise_cast<IntegerLike<T>>(x) < IntegerLike<T>(0));
+}
+
+// `magnitude`, negated in the lanes where `sign` has its sign bit set.
+template <class T>
+PYBP_INLINE Vec<T> with_sign_of(Vec<T> magnitude, Vec<T> sign) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return magnitude ^ (sign & Vec<T>(T(-0.0)));
+  } else {
+#if defined(__AVX512BW__)
+    return _mm512_mask_sub_epi8(magnitude, _mm512_movepi8_mask(sign), _mm512_setzero_si512(),
+                                magnitude);
+#elif defined(__AVX2__)
+    return _mm256_sign_epi8(magnitude, sign | Vec<T>(1));
+#else
+    const Vec<T> ones = bitwise_cast(has_sign(sign));
+    return (magnitude ^ ones) - ones;
+#endif
+  }
+}
+
+// x * factor / 256 to the nearest, for x < 128 and factor <= 256.
+PYBP_INLINE Vec<uint8_t> times_fraction(Vec<uint8_t> x, Vec<uint16_t> factor) {
+  const Vec<uint16_t> pairs = bitwise_cast<uint16_t>(x), half(128), low(0x00FF);
+  const Vec<uint16_t> even = (pairs & low) * factor + half, odd = (pairs >> 8) * factor + half;
+  return bitwise_cast<uint8_t>((even >> 8) | bitwise_andnot(odd, low));
+}
+
+// ---- Parts: the 16-byte pieces of a vector, within which shuffles are cheap ----
+
+template <class T>
+constexpr Size part_lanes = 16 / sizeof(T);
+
+// Part k comes from from + k * stride.
+template <class T>
+PYBP_INLINE Vec<T> load_parts(const T* from, [[maybe_unused]] Size stride) {
+#if defined(__AVX2__)
+  const auto part = [=](int k) {
+    return _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + k * stride));
+  };
+#if defined(__AVX512F__)
+  auto all = _mm512_inserti32x4(_mm512_castsi128_si512(part(0)), part(1), 1);
+  all = _mm512_inserti32x4(_mm512_inserti32x4(all, part(2), 2), part(3), 3);
+#else
+  const auto all = _mm256_set_m128i(part(1), part(0));
+#endif
+  return bitwise_cast<T>(Vec<int8_t>(all));
+#else
+  return load(from);
+#endif
+}
+
+template <class T>
+PYBP_INLINE void store_parts(T* to, [[maybe_unused]] Size stride, Vec<T> value) {
+#if defined(__AVX2__)
+  const auto put = [=](int k, __m128i part) {
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(to + k * stride), part);
+  };
+  const auto all = bitwise_cast<int8_t>(value);
+#if defined(__AVX512F__)
+  put(0, _mm512_castsi512_si128(all));
+  put(1, _mm512_extracti32x4_epi32(all, 1));
+  put(2, _mm512_extracti32x4_epi32(all, 2));
+  put(3, _mm512_extracti32x4_epi32(all, 3));
+#else
+  put(0, _mm256_castsi256_si128(all));
+  put(1, _mm256_extracti128_si256(all, 1));
+#endif
+#else
+  store(to, value);
+#endif
+}
+
+// Within each part, a0 b0 a1 b1 ... from the lower halves (into `low`) and the upper halves.
+template <class T>
+PYBP_INLINE void interleave_parts(Vec<T> a, Vec<T> b, Vec<T>& low, Vec<T>& high) {
+#if defined(__AVX2__)
+#if defined(__AVX512F__)
+#define PYBP_UNPACK(kind) low = _mm512_unpacklo_##kind(a, b), high = _mm512_unpackhi_##kind(a, b)
+#else
+#define PYBP_UNPACK(kind) low = _mm256_unpacklo_##kind(a, b), high = _mm256_unpackhi_##kind(a, b)
+#endif
+  if constexpr (sizeof(T) == 1) PYBP_UNPACK(epi8);
+  if constexpr (sizeof(T) == 4) PYBP_UNPACK(ps);
+  if constexpr (sizeof(T) == 8) PYBP_UNPACK(pd);
+#undef PYBP_UNPACK
+#else
+  low = zip_lo(a, b);
+  high = zip_hi(a, b);
+#endif
+}
 
 // ---- Floating point ----
 

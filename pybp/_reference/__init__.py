@@ -2,12 +2,16 @@
 
 from pybp._reference.channels import transmit
 from pybp._reference.codes import encode, extend_basis, grow_edges, scan_numbers
+from pybp._reference.ldpc.decoder import Decoder
+from pybp._reference.ldpc.rules import check_node
 from pybp._reference.nn.network import Network, bfloat16_available
 from pybp._reference.ops import sigmoid, sigmoid_backward
 
 __all__ = [
+    "Decoder",
     "Network",
     "bfloat16_available",
+    "check_node",
     "encode",
     "extend_basis",
     "grow_edges",

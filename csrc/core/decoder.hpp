@@ -1,0 +1,117 @@
+// What a decoding kernel is given: settings, and a graph turned into a program of vector steps.
+#pragma once
+
+#include <cstdint>
+
+#include "core/check_node.hpp"
+#include "core/frame_stream.hpp"
+
+namespace pybp {
+
+struct DecoderSettings {
+  RuleSettings rule;
+  Element precision = Element::float32;
+  bool flooding = false;
+  bool early_stop = true;
+  int max_iter = 0;
+  // int8 scales each frame of float LLRs so that its median magnitude becomes this.
+  float typical_magnitude = 0;
+};
+
+template <class T>
+struct List {
+  const T* items = nullptr;
+  Size count = 0;
+
+  __attribute__((always_inline)) const T* begin() const { return items; }
+  __attribute__((always_inline)) const T* end() const { return items + count; }
+};
+
+// out[to + i] takes in[from + i * stride], for i < count.
+struct Run {
+  int32_t to, from, stride, count;
+};
+
+// How the bits sent become the decoder's columns, and those become H's. The decoder's order is the
+// one that shows the circulants.
+struct ColumnMap {
+  Size bits_sent = 0;
+  Size columns = 0;
+  bool sends_columns_in_order = false;
+  List<Run> first_copies;
+  List<Run> repeats;
+  List<int32_t> shortened;
+  // From the decoder's order to H's; empty if they are the same.
+  List<Run> reordering;
+};
+
+// Each kind takes `count` groups of operands, which are offsets into the posteriors.
+enum class TaskKind : int32_t {
+  update,  // `degree` offsets: updates a vector of checks, with the next `degree` message vectors
+  move,    // to, from: copies a vector
+  hide,    // place, spare: saves a bit that its check must not see, and makes it certain
+  reveal,  // place, spare: puts it back
+  merge,   // to, after, before: adds to a vector the change that an update made to its copy
+};
+
+struct Task {
+  TaskKind kind;
+  int32_t count;
+  int32_t degree;
+};
+
+struct Steps {
+  List<Task> tasks;
+  const int32_t* operands = nullptr;
+};
+
+enum class Layout {
+  // Each column is one vector, with a frame in each lane.
+  frames,
+  // One frame, with the rows of a circulant across the lanes. A block of Z columns has room for two
+  // copies end to end, of which a window of Z is current. Moves slide the window to each layer's
+  // shift, so that no vector wraps around.
+  circulants,
+};
+
+// An entry that a circulant lacks.
+struct Gap {
+  int32_t layer, row, offset;
+};
+
+struct Program {
+  Layout layout = Layout::frames;
+  Size posterior_count = 0;  // in elements
+  Size message_vectors = 0;
+  Size max_degree = 0;
+  Steps iteration;
+  // Update tasks that list the checks: one row at a time, or a task for each layer of circulants.
+  Steps checks;
+
+  // For the circulant layout.
+  Size lifting = 1;
+  Size first_block = 0;
+  Size block_stride = 0;
+  List<int32_t> window_starts;  // of each block, between iterations
+  List<Gap> gaps;
+};
+
+struct DecodeJob {
+  DecoderSettings settings;
+  ColumnMap map;
+  Program program;
+  bool soft = false;
+};
+
+template <class T>
+struct DecoderKernels {
+  Size lanes;
+  Size (*workspace_bytes)(const DecodeJob& job);
+  void (*decode)(const DecodeJob& job, FrameStream& stream, void* workspace);
+};
+
+PYBP_KERNEL_TABLE(DecoderKernels<int8_t>);
+PYBP_KERNEL_TABLE(DecoderKernels<float>);
+PYBP_KERNEL_TABLE(DecoderKernels<double>);
+
+}  // namespace pybp

@@ -1,0 +1,82 @@
+#include "runtime/batch_decoding.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/team.hpp"
+#include "runtime/thread_pool.hpp"
+
+namespace pybp {
+namespace {
+
+// Vector operations that repay waking a thread: about 100 microseconds.
+constexpr double work_per_thread = 75000;
+
+struct Progress {
+  alignas(64) std::atomic<Size> next{0};
+  alignas(64) std::atomic<bool> found_nan{false};
+};
+
+class BatchStream final : public FrameStream {
+ public:
+  BatchStream(const Decoder& decoder, const FrameBatch& batch, Size claim, Progress& progress,
+              Worker& worker)
+      : batch_(batch),
+        frame_bytes_(decoder.bits_sent() * element_bytes(batch.element)),
+        columns_(decoder.columns()),
+        soft_bytes_(columns_ * (decoder.settings().precision == Element::float64 ? 8 : 4)),
+        claim_(claim),
+        progress_(progress),
+        worker_(worker) {}
+
+  bool next(ReceivedFrame& frame) override {
+    if (at_ == end_) {
+      at_ = progress_.next.fetch_add(claim_, std::memory_order_relaxed);
+      end_ = at_ + claim_;
+    }
+    if (at_ >= batch_.frames) return false;
+    frame = {at_, batch_.element, static_cast<const char*>(batch_.llr) + at_ * frame_bytes_};
+    ++at_;
+    return true;
+  }
+
+  void finished(const DecodedFrame& frame) override {
+    std::memcpy(batch_.codewords + frame.id * columns_, frame.codeword, columns_);
+    if (batch_.soft != nullptr) {
+      std::memcpy(static_cast<char*>(batch_.soft) + frame.id * soft_bytes_, frame.llr, soft_bytes_);
+    }
+    batch_.iterations[frame.id] = frame.iterations;
+    batch_.converged[frame.id] = frame.converged;
+  }
+
+  void refused(Size /*id*/) override {
+    progress_.found_nan = true;
+    progress_.next = batch_.frames;
+  }
+
+  bool interrupted() override { return progress_.found_nan || worker_.interrupted(); }
+
+ private:
+  const FrameBatch& batch_;
+  const Size frame_bytes_, columns_, soft_bytes_, claim_;
+  Progress& progress_;
+  Worker& worker_;
+  Size at_ = 0, end_ = 0;
+};
+
+}  // namespace
+
+bool decode_batch(const Decoder& decoder, const FrameBatch& batch) {
+  const Size claim = decoder.frames_at_once((batch.frames + thread_limit() - 1) / thread_limit());
+  const double work = decoder.work_per_frame() * static_cast<double>(batch.frames);
+  const auto worthwhile = static_cast<Size>(std::min(work / work_per_thread, 1e6));
+  Progress progress;
+  run_team(std::min((batch.frames + claim - 1) / claim, worthwhile), [&](Worker& worker) {
+    BatchStream stream(decoder, batch, claim, progress, worker);
+    decoder.run(stream, (batch.frames + worker.team_size - 1) / worker.team_size,
+                batch.soft != nullptr);
+  });
+  return !progress.found_nan;
+}
+
+}  // namespace pybp

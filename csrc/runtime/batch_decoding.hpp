@@ -1,0 +1,21 @@
+// Decodes the rows of an array, on as many threads as pay.
+#pragma once
+
+#include "runtime/decoder.hpp"
+
+namespace pybp {
+
+struct FrameBatch {
+  Size frames;
+  Element element;
+  const void* llr;      // (frames, bits sent)
+  uint8_t* codewords;   // (frames, columns)
+  void* soft;           // the same, or null
+  int32_t* iterations;  // (frames)
+  bool* converged;      // (frames)
+};
+
+// Returns false, with the work unfinished, if an LLR is NaN.
+bool decode_batch(const Decoder& decoder, const FrameBatch& batch);
+
+}  // namespace pybp

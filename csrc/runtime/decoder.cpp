@@ -1,0 +1,84 @@
+#include "runtime/decoder.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "runtime/dispatch.hpp"
+#include "runtime/workspace.hpp"
+
+namespace pybp {
+namespace {
+
+template <class Use>
+auto with_kernels(Element precision, Use use) {
+  if (precision == Element::int8) return use(kernels<DecoderKernels<int8_t>>());
+  if (precision == Element::float32) return use(kernels<DecoderKernels<float>>());
+  return use(kernels<DecoderKernels<double>>());
+}
+
+}  // namespace
+
+Decoder::Decoder(const DecoderSettings& settings, TannerGraph graph,
+                 const std::vector<int32_t>& sent, const std::vector<int32_t>& shortened,
+                 const std::vector<int32_t>& places, std::optional<Layout> layout)
+    : settings_(settings),
+      graph_(std::move(graph)),
+      mapping_(sent, shortened, places),
+      layout_(on_hard_decisions(settings.rule.rule) ? Layout::frames : layout) {}
+
+Decoder::~Decoder() {
+  for (const auto& of_layout : programs_) {
+    for (const auto& built : of_layout) delete built.load();
+  }
+}
+
+void Decoder::run(FrameStream& stream, Size expected_frames, bool soft) const {
+  with_kernels(settings_.precision, [&](const auto& table) {
+    const DecodeJob job{settings_, mapping_.view(),
+                        program(layout_for(expected_frames, table.lanes), table.lanes), soft};
+    const Workspace workspace(table.workspace_bytes(job));
+    table.decode(job, stream, workspace.data());
+  });
+}
+
+Size Decoder::frames_at_once(Size expected_frames) const {
+  return layout_for(expected_frames, lanes()) == Layout::frames ? lanes() : 1;
+}
+
+double Decoder::work_per_frame() const {
+  return static_cast<double>(graph_.edges() * settings_.max_iter + graph_.columns) /
+         static_cast<double>(lanes());
+}
+
+Size Decoder::lanes() const {
+  return with_kernels(settings_.precision, [](const auto& table) { return table.lanes; });
+}
+
+// Compares estimates of the time per circulant, in units of one edge's update in cache.
+Layout Decoder::layout_for(Size frames, Size lanes) const {
+  if (layout_) return *layout_;
+  if (graph_.lifting == 1) return Layout::frames;
+  const auto z = static_cast<double>(graph_.lifting), width = static_cast<double>(lanes);
+  const auto count = static_cast<double>(std::max<Size>(frames, 1));
+  const Size bytes =
+      (graph_.edges() + 2 * graph_.columns) * lanes * element_bytes(settings_.precision);
+  const double out_of_cache = bytes > (Size{16} << 20) ? 3 : bytes > (Size{1} << 20) ? 1.5 : 1;
+  // With early stopping, the lanes drain for about as long as one more batch takes.
+  const double batches = std::ceil(count / width) + (settings_.early_stop && frames > 1 ? 1 : 0);
+  const double by_frames = batches * z * out_of_cache;
+  const double by_circulants = count * (1.3 * std::ceil(z / width) + 2);
+  return by_frames < by_circulants ? Layout::frames : Layout::circulants;
+}
+
+const Program& Decoder::program(Layout layout, Size lanes) const {
+  auto& slot = programs_[static_cast<int>(layout)][__builtin_ctzll(lanes)];
+  if (slot.load() == nullptr) {
+    const auto* built = new DecoderProgram(graph_, layout, lanes);
+    const DecoderProgram* none = nullptr;
+    if (!slot.compare_exchange_strong(none, built)) delete built;
+  }
+  return slot.load()->view();
+}
+
+}  // namespace pybp

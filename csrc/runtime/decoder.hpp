@@ -1,0 +1,51 @@
+// An LDPC decoder. It never changes, so any number of threads may use it at once.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <optional>
+#include <vector>
+
+#include "core/decoder.hpp"
+#include "runtime/column_mapping.hpp"
+#include "runtime/decoder_program.hpp"
+
+namespace pybp {
+
+class Decoder {
+ public:
+  // With no `layout`, each job gets the one that suits it.
+  Decoder(const DecoderSettings& settings, TannerGraph graph, const std::vector<int32_t>& sent,
+          const std::vector<int32_t>& shortened, const std::vector<int32_t>& places,
+          std::optional<Layout> layout);
+  ~Decoder();
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
+
+  // Decodes the stream's frames on this thread. `expected_frames` only guides the choice of layout.
+  void run(FrameStream& stream, Size expected_frames, bool soft) const;
+
+  // How many frames run() would hold at once.
+  Size frames_at_once(Size expected_frames) const;
+  // Roughly the most vector operations that a frame can take.
+  double work_per_frame() const;
+
+  const DecoderSettings& settings() const { return settings_; }
+  Size bits_sent() const { return mapping_.view().bits_sent; }
+  Size columns() const { return graph_.columns; }
+
+ private:
+  Size lanes() const;
+  Layout layout_for(Size frames, Size lanes) const;
+  const Program& program(Layout layout, Size lanes) const;
+
+  DecoderSettings settings_;
+  TannerGraph graph_;
+  ColumnMapping mapping_;
+  std::optional<Layout> layout_;
+  // Built on first use, by layout and by the logarithm of the lane count. A lock could be left held
+  // in a forked child.
+  mutable std::array<std::array<std::atomic<const DecoderProgram*>, 7>, 2> programs_{};
+};
+
+}  // namespace pybp

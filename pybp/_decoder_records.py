@@ -1,0 +1,41 @@
+"""What both back ends build a decoder from."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pybp._rules import Rule
+
+Indices = NDArray[np.int32]
+
+
+class Settings(NamedTuple):
+    rule: Rule
+    precision: str
+    flooding: bool
+    early_stop: bool
+    max_iter: int
+    # int8 scales each frame of float LLRs so that its median magnitude becomes this.
+    typical_magnitude: float
+    # "frames" or "circulants" forces a way to fill the lanes. Results are the same.
+    layout: str = "best"
+
+
+class Graph(NamedTuple):
+    """H as layers of circulants, with its columns in the order that shows them.
+
+    Layer l has the circulants ``layer_starts[l]:layer_starts[l + 1]``, sorted by block. Row r of
+    circulant c meets column ``blocks[c] * lifting + (r + shifts[c]) % lifting``, unless
+    ``c * lifting + r`` is in ``gaps``. With a lifting of 1, a layer is a row of H.
+    """
+
+    lifting: int
+    layer_starts: Indices
+    blocks: Indices
+    shifts: Indices
+    gaps: Indices
+    # The column here of each bit sent, of each shortened bit, and of each of H's columns.
+    sent: Indices
+    shortened: Indices
+    places: Indices

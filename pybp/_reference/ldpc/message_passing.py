@@ -1,0 +1,116 @@
+"""Iterations of belief propagation. A posterior is the channel value plus the stored messages."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from pybp._decoder_records import Graph, Settings
+from pybp._reference.ldpc import rules
+from pybp._reference.ldpc.frames import CERTAIN
+from pybp._reference.ldpc.rules import Array
+
+
+def layers_of(graph: Graph) -> Iterator[tuple[Array, Array]]:
+    """Each layer's columns (rows, degree), and which of those entries exist."""
+    z = graph.lifting
+    rows = np.arange(z)[:, None]
+    columns = graph.blocks * z + (rows + graph.shifts) % z
+    present = ~np.isin(np.arange(len(graph.blocks)) * z + rows, graph.gaps)
+    for start, end in pairwise(graph.layer_starts):
+        if start < end:
+            yield columns[:, start:end], present[:, start:end]
+
+
+class FloatArithmetic:
+    certain = CERTAIN
+
+    def __init__(self, settings: Settings, scales: Array) -> None:
+        self.rule = settings.rule
+
+    def without(self, posterior: Array, old: Array) -> Array:
+        return np.asarray(posterior - old)
+
+    def messages(self, incoming: Array) -> Array:
+        return rules.apply(self.rule, incoming, 1e27)
+
+    def add(self, posterior: Array, old: Array, new: Array) -> tuple[Array, Array]:
+        """The layered update of a posterior, and the message to store."""
+        return posterior - old + new, new
+
+    def replace(self, posterior: Array, old: Array, new: Array) -> tuple[Array, Array]:
+        """The same, for a posterior other than the one that the check read."""
+        return posterior + (new - old), new
+
+
+class RatioArithmetic(FloatArithmetic):
+    """The limits of likelihood ratios, restated for LLRs."""
+
+    def __init__(self, settings: Settings, scales: Array) -> None:
+        single = settings.precision == "float32"
+        self.certain = 60 if single else 400
+        self.largest_posterior = float(np.log(1e37 if single else 1e300))
+
+    def messages(self, incoming: Array) -> Array:
+        return rules.probability_form(incoming, self.certain / 2)
+
+    def replace(self, posterior: Array, old: Array, new: Array) -> tuple[Array, Array]:
+        total = posterior + (new - old)
+        fits = np.abs(total) <= self.largest_posterior
+        return np.where(fits, total, posterior), np.where(fits, new, old)
+
+    add = replace
+
+
+class IntegerArithmetic(FloatArithmetic):
+    """Sums saturate, and the stored message is what was really added."""
+
+    certain = 127
+
+    def __init__(self, settings: Settings, scales: Array) -> None:
+        self.scale = settings.rule.scale
+        offsets = np.minimum(np.rint(np.float32(settings.rule.offset) * scales), 127)
+        self.offsets = offsets.astype(np.int32)[..., None]
+
+    def without(self, posterior: Array, old: Array) -> Array:
+        return np.asarray(np.clip(posterior - old, -128, 127))
+
+    def messages(self, incoming: Array) -> Array:
+        return rules.integer_min_sum(incoming, self.scale, self.offsets)
+
+    def add(self, posterior: Array, old: Array, new: Array) -> tuple[Array, Array]:
+        rest = self.without(posterior, old)
+        total = np.clip(rest + new, -128, 127)
+        return total, total - rest
+
+    def replace(self, posterior: Array, old: Array, new: Array) -> tuple[Array, Array]:
+        total = np.clip(posterior + self.without(new, old), -128, 127)
+        return total, old + (total - posterior)
+
+
+def iterate(settings: Settings, graph: Graph, channel: Array, scales: Array) -> Iterator[Array]:
+    """Yields the posteriors (frames, columns) at the start and after each iteration."""
+    kind = RatioArithmetic if settings.rule.name == "sum-product" else FloatArithmetic
+    arithmetic = (IntegerArithmetic if settings.precision == "int8" else kind)(settings, scales)
+    certain = channel.dtype.type(arithmetic.certain)
+    update = arithmetic.replace if settings.flooding else arithmetic.add
+    posteriors = np.clip(channel, -certain, certain)
+    layers = list(layers_of(graph))
+    stored = [np.zeros((len(channel), *columns.shape), channel.dtype) for columns, _ in layers]
+    while True:
+        yield posteriors
+        source = posteriors.copy() if settings.flooding else posteriors
+        for (columns, present), old in zip(layers, stored, strict=True):
+            incoming = arithmetic.without(np.where(present, source[:, columns], certain), old)
+            before = np.where(present, posteriors[:, columns], certain)
+            after, old[...] = update(before, old, arithmetic.messages(incoming))
+            # A block's first circulant sets its posteriors, and later ones add their changes.
+            repeated = np.diff(columns[0] // graph.lifting, prepend=-1) == 0
+            first = present & ~repeated
+            posteriors[:, columns[first]] = after[:, first]
+            for c in np.flatnonzero(repeated):
+                rows = present[:, c]
+                at = columns[rows, c]
+                posteriors[:, at] = arithmetic.replace(
+                    posteriors[:, at], before[:, rows, c], after[:, rows, c]
+                )[0]

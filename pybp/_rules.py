@@ -1,0 +1,47 @@
+"""The names of the decoding rules, and their parameters."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from pybp import _checks
+
+SUM_PRODUCT_RULES = ("sum-product", "tanh", "gallager-phi")
+MIN_SUM_RULES = ("min-sum", "normalized-min-sum", "offset-min-sum")
+HARD_RULES = ("bit-flipping", "weighted-bit-flipping", "gallager-a", "gallager-b")
+SOFT_RULES = SUM_PRODUCT_RULES + MIN_SUM_RULES
+RULES = SOFT_RULES + HARD_RULES
+
+# docs/decoding.md shows the measurements behind these.
+DEFAULT_SCALE = 0.8
+DEFAULT_OFFSET = 0.5
+
+
+class Rule(NamedTuple):
+    """The min-sum family sends max(scale · minimum − offset, 0). Other rules use neither number."""
+
+    name: str
+    scale: float
+    offset: float
+
+
+def resolve(
+    name: str, scale: float | None, offset: float | None, choices: Collection[str] = RULES
+) -> Rule:
+    """Check a rule and its parameter, and fill in the default."""
+    _checks.choice("rule", name, choices)
+    for parameter, value, owner in [
+        ("scale", scale, "normalized-min-sum"),
+        ("offset", offset, "offset-min-sum"),
+    ]:
+        if value is not None and name != owner:
+            raise ValueError(f"{parameter}= belongs to rule {owner!r}; rule {name!r} has none")
+    if name == "normalized-min-sum":
+        scale = DEFAULT_SCALE if scale is None else _checks.real("scale", scale)
+        if not 0 < scale <= 1:
+            raise ValueError(f"scale multiplies each message, and must be in (0, 1]; got {scale}")
+        return Rule(name, scale, 0.0)
+    if name == "offset-min-sum":
+        return Rule(
+            name, 1.0, DEFAULT_OFFSET if offset is None else _checks.real("offset", offset, 0, 1e6)
+        )
+    return Rule(name, 1.0, 0.0)

@@ -1,0 +1,207 @@
+"""Belief-propagation and hard-decision decoders."""
+
+import hashlib
+import json
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pybp import _backend, _checks, _rules
+from pybp._decoder_records import Graph, Settings
+from pybp.ldpc import _graph, _received
+from pybp.ldpc.code import Code
+from pybp.ldpc.result import Result
+
+if TYPE_CHECKING:
+    from pybp._reference import Decoder as Engine
+
+SCHEDULES = ("layered", "flooding")
+PRECISIONS = ("float32", "float64", "int8")
+MAX_ITERATIONS = 2**31 - 1
+
+_PICKLE_VERSION = 1
+
+
+class Decoder:
+    """Decodes frames of LLRs, log(P(0) / P(1)). It never changes, and threads may share it.
+
+    Args:
+        rule: "sum-product", "tanh" or "gallager-phi", three forms of the exact rule; "min-sum",
+            "normalized-min-sum" or "offset-min-sum"; or on hard decisions "bit-flipping",
+            "weighted-bit-flipping", "gallager-a" or "gallager-b".
+        schedule: "layered", where each layer of checks sees what the one before found, or
+            "flooding", which needs about twice the iterations. Hard-decision rules always flood.
+        max_iter: the most iterations for a frame. With 0, the decisions are the channel's.
+        precision: "float32", "float64", or for the min-sum family "int8", which is the fastest.
+        early_stop: whether a frame ends with the first iteration that satisfies every check.
+        scale: what "normalized-min-sum" multiplies each message by.
+        offset: what "offset-min-sum" takes off each message, in LLR units.
+
+    >>> hamming = Code([[1, 1, 0, 1, 1, 0, 0], [1, 0, 1, 1, 0, 1, 0], [0, 1, 1, 1, 0, 0, 1]])
+    >>> result = Decoder(hamming).decode([-3.0, -0.5, -2.0, -4.0, 3.0, -2.5, 2.0])
+    >>> result.message, bool(result.converged)
+    (array([1, 0, 1, 1], dtype=uint8), True)
+    """
+
+    def __init__(
+        self,
+        code: Code,
+        rule: str = "sum-product",
+        schedule: str = "layered",
+        max_iter: int = 50,
+        precision: str = "float32",
+        early_stop: bool = True,
+        *,
+        scale: float | None = None,
+        offset: float | None = None,
+    ) -> None:
+        if not isinstance(code, Code):
+            raise TypeError(
+                f"code must be an ldpc.Code, such as Code(H); got {type(code).__name__}"
+            )
+        resolved = _rules.resolve(rule, scale, offset)
+        _checks.choice("schedule", schedule, SCHEDULES)
+        if _checks.choice("precision", precision, PRECISIONS) == "int8":
+            _checks.choice("with precision 'int8', rule", rule, _rules.MIN_SUM_RULES)
+        self._code = code
+        self._settings = Settings(
+            resolved,
+            precision,
+            flooding=schedule == "flooding" or rule in _rules.HARD_RULES,
+            early_stop=bool(early_stop),
+            max_iter=_checks.integer("max_iter", max_iter, 0, MAX_ITERATIONS),
+            typical_magnitude=_typical_magnitude(code),
+        )
+        self._engines: dict[tuple[object, bool], Engine] = {}
+
+    def decode(
+        self, llr: ArrayLike, *, soft: bool = False, syndrome: ArrayLike | None = None
+    ) -> Result:
+        """Decode ``llr`` (..., n). In an int8 array, q means an LLR of q / 4.
+
+        ``soft=True`` adds ``result.llr``. With ``syndrome`` (..., checks), the decoder seeks a word
+        x with H x = syndrome; one frame of LLRs may then serve for many syndromes.
+        """
+        settings = self._settings
+        if soft and settings.rule.name in _rules.HARD_RULES:
+            raise ValueError(
+                f"rule {self.rule!r} has no soft output; these do: {', '.join(_rules.SOFT_RULES)}"
+            )
+        given = frames = _received.as_llrs(llr, self._code.n)
+        checks, columns = self._shape
+        width = columns
+        if syndrome is not None:
+            frames = _received.with_syndrome(given, syndrome, checks, settings.precision == "int8")
+            width += checks
+        batch = frames.shape[:-1]
+        codeword = np.empty((*batch, width), np.uint8)
+        real = np.float64 if settings.precision == "float64" else np.float32
+        posterior = np.empty(codeword.shape, real) if soft else None
+        iterations, converged = np.empty(batch, np.int32), np.empty(batch, np.bool_)
+        engine = self._engine(towards_syndrome=syndrome is not None)
+        if not engine.decode(frames, codeword, posterior, iterations, converged):
+            raise _checks.nan_error("llr", given)
+        if width > columns:
+            codeword = codeword[..., :columns].copy()
+            posterior = None if posterior is None else posterior[..., :columns].copy()
+        return Result(self._code, codeword, posterior, converged[()], iterations[()])
+
+    def replace(self, **changes: Any) -> "Decoder":
+        """A decoder like this one, with some of the constructor's arguments changed."""
+        arguments = self._arguments()
+        if changes.get("rule", self.rule) != self.rule:
+            del arguments["scale"], arguments["offset"]
+        return Decoder(changes.pop("code", self._code), **arguments | changes)
+
+    @property
+    def code(self) -> Code:
+        return self._code
+
+    @property
+    def rule(self) -> str:
+        return self._settings.rule.name
+
+    @property
+    def schedule(self) -> str:
+        return "flooding" if self._settings.flooding else "layered"
+
+    @property
+    def max_iter(self) -> int:
+        return self._settings.max_iter
+
+    @property
+    def precision(self) -> str:
+        return self._settings.precision
+
+    @property
+    def early_stop(self) -> bool:
+        return self._settings.early_stop
+
+    @property
+    def scale(self) -> float | None:
+        return self._settings.rule.scale if self.rule == "normalized-min-sum" else None
+
+    @property
+    def offset(self) -> float | None:
+        return self._settings.rule.offset if self.rule == "offset-min-sum" else None
+
+    @property
+    def label(self) -> str:
+        """A short description, for tables and legends."""
+        parameter = "".join(
+            f" {value:g}" for value in (self.scale, self.offset) if value is not None
+        )
+        precision = "" if self.precision == "float32" else f", {self.precision}"
+        return f"{self.rule}{parameter}, {self.schedule}, {self.max_iter} iterations{precision}"
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of the code and the settings, the same on any machine and release."""
+        text = json.dumps([self._code.fingerprint, self._arguments()], sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+    def __repr__(self) -> str:
+        return f"<Decoder {self.label}, of {self._code!r}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"version": _PICKLE_VERSION, "code": self._code, "arguments": self._arguments()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["version"] > _PICKLE_VERSION:
+            raise ValueError("this decoder was pickled by a later release of pybp")
+        Decoder.__init__(self, state["code"], **state["arguments"])
+
+    def _arguments(self) -> dict[str, Any]:
+        names = ("rule", "schedule", "max_iter", "precision", "early_stop", "scale", "offset")
+        return {name: getattr(self, name) for name in names}
+
+    @cached_property
+    def _shape(self) -> tuple[int, int]:
+        return self._code.H.shape
+
+    @cached_property
+    def _graph(self) -> Graph:
+        return _graph.graph_of(self._code, by_rows=self.rule in _rules.HARD_RULES)
+
+    def _engine(self, towards_syndrome: bool = False) -> "Engine":
+        """The decoder object of the back end in use."""
+        kernels = _backend.kernels
+        key = kernels, towards_syndrome
+        if key not in self._engines:
+            graph = _graph.with_syndrome_bits(self._graph) if towards_syndrome else self._graph
+            self._engines[key] = kernels.Decoder(self._settings, graph)
+        return self._engines[key]
+
+
+def _typical_magnitude(code: Code) -> float:
+    """The int8 value for a frame's median LLR.
+
+    A low-rate code works on small LLRs that must grow many times over, so it needs headroom. A
+    high-rate code works on large ones, and needs fine steps to tell the few weak bits apart.
+    """
+    checks, columns = code.H.shape
+    unknown = columns - len(code.shortened)
+    rate = (unknown - checks) / (unknown - len(code.punctured))
+    return float(np.float32(2 + 22 * min(max(rate, 0.2), 1)))

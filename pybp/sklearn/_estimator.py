@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array, csr_matrix
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
@@ -13,11 +14,15 @@ from sklearn.utils.validation import column_or_1d, validate_data
 
 from pybp import nn
 from pybp._network_records import Array, Samples
-from pybp.nn._samples import ClassWeight, checked_inputs, checked_samples, refuse_non_finite
+from pybp.nn._samples import ClassWeight, checked_samples, refuse_non_finite
 from pybp.sklearn import _epochs, _lbfgs, _settings
 from pybp.sklearn._weights import Weights, initialize
 
 _OUTPUT_NAMES = {"sigmoid": "logistic"}
+_SMALL_FRAME_ROWS = 256
+_PLAIN_TYPES = (np.ndarray, csr_array, csr_matrix)
+# The network finds NaN and infinity on its way, and names the row.
+_FORMS = {"accept_sparse": "csr", "ensure_all_finite": False}
 
 
 def has_stochastic_solver(model: "Estimator") -> bool:
@@ -107,37 +112,33 @@ class Estimator(_settings.Settings, BaseEstimator):  # type: ignore[misc]
 
     def _checked_data(self, X: Any, y: Any, afresh: bool) -> tuple[Any, Array]:
         """X as an array or CSR matrix, and y as an array in which one target has one axis."""
-        plain_y = type(y) is np.ndarray and y.ndim in (1, 2) and y.size
-        if afresh or not (plain_y and self._is_plain(X) and len(y) == len(X)):
-            X, y = validate_data(
-                self,
-                X,
-                y.toarray() if hasattr(y, "toarray") else y,
-                reset=afresh,
-                accept_sparse="csr",
-                ensure_all_finite=False,  # A fit finds these on its way, and names the row.
-                multi_output=True,
-            )
+        plain = None if afresh else self._plain(X)
+        is_plain_y = type(y) is np.ndarray and y.ndim in (1, 2) and y.size > 0
+        if plain is not None and is_plain_y and len(y) == plain.shape[0]:
+            X = plain
+        else:
+            dense_y = y.toarray() if hasattr(y, "toarray") else y
+            X, y = validate_data(self, X, dense_y, reset=afresh, multi_output=True, **_FORMS)
         return X, column_or_1d(y, warn=True) if y.shape[1:] == (1,) else y
 
-    def _is_plain(self, X: Any) -> bool:
-        """Whether to skip scikit-learn's checks, which take far longer than a small job."""
-        return (
-            type(X) is np.ndarray
-            and X.shape[1:] == (self.n_features_in_,)
-            and len(X) > 0
-            and X.dtype.kind in "fiub"
-            and "feature_names_in_" not in vars(self)
-        )
+    def _plain(self, X: Any) -> Any:
+        """X if it clearly passes scikit-learn's checks, which take far longer than a small job."""
+        names = vars(self).get("feature_names_in_")
+        if names is not None:
+            # Only a small frame: a large one may have sparse columns, which must stay so.
+            is_small_frame = hasattr(X, "iloc") and X.ndim == 2 and len(X) <= _SMALL_FRAME_ROWS
+            if not is_small_frame or X.columns.tolist() != names.tolist():
+                return None
+            X = X.to_numpy()
+        if type(X) not in _PLAIN_TYPES or X.dtype.kind not in "fiub":
+            return None
+        return X if X.shape[1:] == (self.n_features_in_,) and X.shape[0] else None
 
     def _outputs(self, X: Any) -> Array:
-        net = self.network_
-        if not self._is_plain(X):
-            X = validate_data(self, X, reset=False, accept_sparse="csr", ensure_all_finite=False)
-        # The network notices a NaN by itself, but a saturated unit can hide an infinity.
-        if not _surely_finite(X):
-            refuse_non_finite(net, Samples(checked_inputs(net, X)[0]))
-        return net.predict(X)
+        net, plain = self.network_, self._plain(X)
+        return net.predict(
+            validate_data(self, X, reset=False, **_FORMS) if plain is None else plain
+        )
 
     def _learn(self, X: Any, y: Array, sample_weight: Any, afresh: bool, partial: bool) -> None:
         targets, output, class_weight = self._encoded(y)
@@ -151,8 +152,7 @@ class Estimator(_settings.Settings, BaseEstimator):  # type: ignore[misc]
         elif partial:
             _epochs.Run(self, net, samples).advance(1)
         else:
-            # Training would not notice a bad row among those set aside.
-            if self.early_stopping and not (_surely_finite(X) and _surely_finite(targets)):
+            if self.early_stopping:  # Training would not notice a bad row among those set aside.
                 refuse_non_finite(net, samples)
             _epochs.Run(self, net, samples).until_converged()
 
@@ -209,14 +209,3 @@ class Estimator(_settings.Settings, BaseEstimator):  # type: ignore[misc]
         else:
             self.validation_scores_ = None
         self.best_validation_score_ = None
-
-
-def _surely_finite(data: Any) -> bool:
-    """A quick proof, by a sum of squares. If it fails, the values may merely be large."""
-    values = data if isinstance(data, np.ndarray) else data.data
-    if values.dtype.kind != "f":
-        return True
-    if not values.flags.forc:
-        return bool(np.isfinite(np.einsum("...i,...i->...", values, values)).all())
-    flat = values.ravel("K")
-    return bool(np.vdot(flat, flat) < np.inf)

@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from pybp import nn
 from pybp._network_records import Array, Samples
 from pybp.nn._samples import refuse_non_finite
-from pybp.nn._training import loss_and_gradient, mean_loss
+from pybp.nn._training import loss_and_gradient
 
 if TYPE_CHECKING:
     from pybp.sklearn._estimator import Estimator
@@ -27,9 +27,9 @@ def solve(model: "Estimator", net: nn.Sequential, samples: Samples) -> None:
         loss, gradient = loss_and_gradient(net, samples, model.alpha, per_batch=True)
         return loss, gradient.astype(np.float64, copy=False)
 
-    def accept(parameters: Array, /) -> None:
+    def accept(xk: Array) -> None:
         nonlocal accepted
-        accepted = parameters
+        accepted = xk
         model.n_iter_ += 1
 
     limits: Any = {"maxiter": int(model.max_iter), "maxfun": int(model.max_fun), "gtol": model.tol}
@@ -40,16 +40,16 @@ def solve(model: "Estimator", net: nn.Sequential, samples: Samples) -> None:
     finally:  # Never a trial point of the line search, even after Ctrl-C.
         net.flat_parameters[...] = accepted
 
-    loss, gradient = objective(accepted)
-    if not (math.isfinite(loss) and np.isfinite(gradient).all()):
+    # The search needs the loss that the gradient belongs to, which is not always the one reported.
+    model.loss_, gradient = loss_and_gradient(
+        net, samples, model.alpha, per_batch=True, reported_share=model._reported_share(net)
+    )
+    if not (math.isfinite(model.loss_) and np.isfinite(gradient).all()):
         refuse_non_finite(net, samples)
         raise nn.DivergenceError(
             f"training diverged after {model.n_iter_} iterations: the loss or its gradient is no "
             "longer finite. Scale the inputs"
         )
-    # The search needs the loss that the gradient belongs to, which is not always the one reported.
-    share = model._reported_share(net)
-    model.loss_ = loss if share == 1 else loss - (1 - share) * mean_loss(net, samples)
     if model.verbose:
         print(f"lbfgs: {model.n_iter_} iterations, loss {model.loss_:.8f}; {result.message}")
     if not result.success:

@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from pybp import nn
 from pybp.sklearn import _epochs
 from tests.sklearn.support import KINDS, all_classes, data, estimator, ignore_convergence, weights
-from tests.support import assert_answers_ctrl_c
+from tests.support import ROOT, assert_answers_ctrl_c
 
 pytestmark = ignore_convergence
 MODES = [{}, {"solver": "lbfgs"}, {"early_stopping": True}]
@@ -274,3 +274,10 @@ def test_unsuitable_targets_and_modes_are_refused():
         with pytest.raises(ValueError, match=message):
             attempt()
     assert not hasattr(estimator(solver="lbfgs"), "partial_fit")
+
+
+def test_an_estimator_pickled_by_the_first_release_predicts_and_trains():
+    model = pickle.loads((ROOT / "tests" / "stored" / "classifier-1.pickle").read_bytes())
+    X, y = data("binary")
+    assert model.score(X, y) > 0.9
+    assert len(model.partial_fit(X, y).loss_curve_) == 21

@@ -20,7 +20,7 @@ pytestmark = ignore_convergence
 @pytest.mark.parametrize("kind", [MLPClassifier, MLPRegressor])
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 def test_check_estimator_passes(kind, solver):
-    # A long search magnifies rounding, which the checks of sample weights do not allow for.
+    # A long search reaches probabilities of exactly 1, which one check forbids.
     model = kind() if solver == "adam" else kind(solver="lbfgs", max_iter=15)
     estimator_checks.check_estimator(model)
     estimator_checks.check_dataframe_column_names_consistency(kind.__name__, model)

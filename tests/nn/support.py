@@ -1,16 +1,13 @@
 """Small problems and comparisons for the network tests."""
 
 import copy
-import gzip
-from pathlib import Path
 
 import numpy as np
 import pytest
 
+from examples import _fashion_mnist
 from pybp import nn
 from tests.support import on_reference
-
-FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 
 # Every pair of an output activation and a loss.
 HEADS = [
@@ -106,9 +103,6 @@ def assert_matches_finite_differences(net, X, y, **settings):
 
 def fashion_mnist(part):
     """The uint8 images, as rows, and the labels of the part "train" or "t10k"."""
-    if not FASHION_MNIST.is_dir():
-        pytest.skip("needs Debian's package dataset-fashion-mnist")
-    images = gzip.decompress((FASHION_MNIST / f"{part}-images-idx3-ubyte.gz").read_bytes())
-    labels = gzip.decompress((FASHION_MNIST / f"{part}-labels-idx1-ubyte.gz").read_bytes())
-    images = np.frombuffer(images, np.uint8, offset=16).reshape(-1, 784)
-    return images, np.frombuffer(labels, np.uint8, offset=8)
+    if not _fashion_mnist.FOLDER.is_dir():
+        pytest.skip(_fashion_mnist.MISSING)
+    return _fashion_mnist.load(part)

@@ -1,0 +1,46 @@
+"""Every script in examples/ runs, and shows what it says that it shows."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from examples import _fashion_mnist
+from tests.support import ROOT
+
+# What a script must print. One that is not listed must print something.
+EXPECTED = {
+    "fashion_mnist": [r"accuracy of 8\d\.\d%"],
+    "identity_encoder": [r"squared_error: .* 0\.(0|1[0-4])", r"cross_entropy: .* 0\.0[01]"],
+    "vanishing_gradients": [r"sigmoid: .*e-0[6-9] .* loss 0\.69", r"relu: .* loss 0\.[0-2]"],
+    "xor": [
+        r"AND, Perceptron: 4",
+        r"AND, LMS: 4",
+        r"XOR, Perceptron: [0-3]",
+        r"XOR, LMS: [0-3]",
+        r"XOR, One hidden layer: 4",
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    "script", sorted((ROOT / "examples").glob("[!_]*.py")), ids=lambda path: path.stem
+)
+def test_an_example_runs(script, tmp_path):
+    source = script.read_text(encoding="utf-8")
+    if "_fashion_mnist" in source and not _fashion_mnist.FOLDER.is_dir():
+        pytest.skip(_fashion_mnist.MISSING)
+    process = subprocess.run(
+        [sys.executable, script, *(["--quick"] if "--quick" in source else [])],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(ROOT), "MPLBACKEND": "agg"},
+        capture_output=True,
+        text=True,
+        timeout=300,
+        check=False,
+    )
+    assert process.returncode == 0, process.stderr
+    for pattern in EXPECTED.get(script.stem, [r"\S"]):
+        assert re.search(pattern, process.stdout), process.stdout

@@ -43,7 +43,7 @@ def test_widths_around_each_vector_width(dtype, position):
 @each_dtype
 @pytest.mark.parametrize("sizes", [[9, 70, 20, 5], [9, 113, 1], [67, 1]], ids=str)
 def test_row_counts_around_each_tile_and_chunk(dtype, sizes):
-    for rows in [*SIZES, 191, 193, 511, 512, 513, 1100]:
+    for rows in [*SIZES, 95, 96, 191, 193, 511, 512, 513, 1100]:
         net = mlp(sizes, output="softmax" if sizes[-1] > 1 else "sigmoid", dtype=dtype)
         X, y = problem(net, rows)
         assert_passes_match_reference(net, X, y)
@@ -133,3 +133,20 @@ def test_a_row_predicts_the_same_alone_and_in_any_batch(dtype, outputs, output):
     together = net.predict(X)
     np.testing.assert_array_equal([net.predict(row) for row in X], together)
     np.testing.assert_array_equal(net.predict(X[5:18]), together[5:18])
+
+
+def test_layers_too_large_for_the_cache():
+    net = mlp([1030, 70, 1100, 3], "relu", dtype="float64")
+    X, y = problem(net, 100)
+    assert_passes_match_reference(net, X, y)
+    for rows in (1, 9):
+        np.testing.assert_array_equal(net.predict(X[:rows]), net.predict(X)[:rows])
+
+
+@each_dtype
+@pytest.mark.parametrize("element", ["float32", "float64", "uint8"])
+def test_column_major_rows_predict_the_same(dtype, element):
+    for rows, columns in [(16, 2), (17, 16), (191, 17), (401, 35)]:
+        net = mlp([columns, 3], dtype=dtype, input_scale=0.01)
+        X = np.random.default_rng(0).integers(0, 256, (rows, columns)).astype(element)
+        np.testing.assert_array_equal(net.predict(np.asfortranarray(X)), net.predict(X))

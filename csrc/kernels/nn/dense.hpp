@@ -3,8 +3,7 @@
 
 #include "kernels/nn/activations.hpp"
 #include "kernels/nn/model.hpp"
-#include "kernels/nn/prefetching.hpp"
-#include "kernels/nn/product.hpp"
+#include "kernels/nn/panel_product.hpp"
 #include "kernels/nn/single_output.hpp"
 
 namespace pybp::PYBP_ISA {
@@ -16,12 +15,11 @@ PYBP_INLINE void apply_weights(const Weights<T>& weights, Matrix<T> x, Size rows
   const bool rounded = weights.is_rounded();
   const Panels<T>& panels = rounded ? weights.rounded_values : weights.values;
   const Size depth = rounded ? panels.rows : weights.inputs;
-  for (Size column = 0; column < weights.outputs; column += panel_width<T>) {
-    look_to_next_panel(panels, column, lookahead);
-    const Matrix<T> bias{weights.values.panel(column).row(weights.inputs), 0};
-    multiply<T>({rows, depth, panels.width(column), x.data, x.stride, 1, panels.panel(column),
-                 z.from(0, column), bias, finish, Matrix<T>{}, rounded, lookahead});
-  }
+  Product<T> product{rows, depth, 0, x.data, x.stride, 1, {}, z};
+  product.finish = finish;
+  product.bfloat16 = rounded;
+  product.lookahead = lookahead;
+  multiply_panels(product, panels, &weights.values);
 }
 
 template <class T>
@@ -59,13 +57,13 @@ void dense_backward(const Layer<T>& layer, Range rows, Lookahead* lookahead) {
   const Matrix<T> outputs = previous.outputs.from(rows.begin);
   const Matrix<T> deltas = previous.deltas.from(rows.begin);
   const bool is_relu = previous.activation == Activation::relu;
-  for (Size column = 0; column < previous.width; column += panel_width<T>) {
-    look_to_next_panel(transposed, column, lookahead);
-    multiply<T>({rows.size(), transposed.rows, transposed.width(column), own.row(rows.begin),
-                 own.stride, 1, transposed.panel(column), deltas.from(0, column), Matrix<T>{},
-                 is_relu ? Finish::relu_backward : Finish::none, outputs.from(0, column), rounded,
-                 lookahead});
-  }
+  Product<T> product{rows.size(), transposed.rows, 0, own.row(rows.begin), own.stride, 1,
+                     {},          deltas};
+  product.finish = is_relu ? Finish::relu_backward : Finish::none;
+  product.relu_outputs = outputs;
+  product.bfloat16 = rounded;
+  product.lookahead = lookahead;
+  multiply_panels<T>(product, transposed, nullptr);
   if (is_relu) return;
   activate_backward(previous.activation, outputs, deltas, rows.size(), previous.width);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/network.hpp"
+#include "kernels/nn/across_lanes.hpp"
 #include "kernels/nn/matrix.hpp"
 
 namespace pybp::PYBP_ISA {
@@ -37,15 +38,55 @@ PYBP_NOINLINE void convert_row(const char* from, Size step, Size columns, T scal
     convert(step);
 }
 
+// In the order of Element.
+template <class T>
+constexpr void (*converters[])(const char*, Size, Size, T, T*) = {
+    convert_row<T, float>,   convert_row<T, double>,   convert_row<T, uint8_t>,
+    convert_row<T, int8_t>,  convert_row<T, uint16_t>, convert_row<T, int16_t>,
+    convert_row<T, int32_t>, convert_row<T, int64_t>};
+
+// `gather` for consecutive rows of a column-major table: reads down the columns, and transposes.
+template <class T>
+PYBP_NOINLINE void gather_columns(const Table table, Size first, Size rows, Size columns, T scale,
+                                  Matrix<T> to) {
+  constexpr Size tallest = 192, columns_ahead = 4;
+  alignas(64) T strips[lanes<T>][tallest];
+  for (Size top = 0; top < rows; top += tallest) {
+    const Size height = smaller(tallest, rows - top);
+    for (Size left = 0; left < columns; left += lanes<T>) {
+      const Size width = smaller(lanes<T>, columns - left);
+      for (Size i = 0; i < width; ++i) {
+        const char* const column =
+            table.data + (first + top) * table.row_stride + (left + i) * table.column_stride;
+        for (Size byte = 0; byte < height * table.row_stride; byte += 64) {
+          __builtin_prefetch(column + columns_ahead * table.column_stride + byte);
+        }
+        converters<T>[static_cast<int>(table.element)](column, table.row_stride, height, scale,
+                                                       strips[i]);
+      }
+      for (Size row = 0; row < height; row += lanes<T>) {
+        Vec<T> square[lanes<T>];
+        PYBP_UNROLL
+        for (Size i = 0; i < lanes<T>; ++i)
+          square[i] = i < width ? load(strips[i] + row) : Vec<T>(0);
+        transpose_square(square);
+        PYBP_UNROLL
+        for (Size i = 0; i < lanes<T>; ++i) {
+          if (row + i < height) store(to.row(top + row + i) + left, square[i]);
+        }
+      }
+    }
+  }
+}
+
 // Row i of `to` becomes the selection's sample i times `scale`, padded with zeros.
 template <class T>
 PYBP_INLINE void gather(const Table table, Selection selection, Size rows, Size columns, T scale,
                         Matrix<T> to) {
-  // In the order of Element.
-  static constexpr void (*converters[])(const char*, Size, Size, T, T*) = {
-      convert_row<T, float>,   convert_row<T, double>,   convert_row<T, uint8_t>,
-      convert_row<T, int8_t>,  convert_row<T, uint16_t>, convert_row<T, int16_t>,
-      convert_row<T, int32_t>, convert_row<T, int64_t>};
+  if (!selection.order && rows >= lanes<T> && table.row_stride > 0 && table.row_stride <= 8 &&
+      table.column_stride > table.row_stride) {
+    return gather_columns(table, selection.first, rows, columns, scale, to);
+  }
   constexpr Element own = sizeof(T) == 4 ? Element::float32 : Element::float64;
   constexpr Size most_bytes_ahead = 512;
   const Size step = table.column_stride;
@@ -74,7 +115,7 @@ PYBP_INLINE void gather(const Table table, Selection selection, Size rows, Size 
         store(out, load_first(from, columns) * scale);
       }
     } else {
-      converters[static_cast<int>(table.element)](bytes, step, columns, scale, out);
+      converters<T>[static_cast<int>(table.element)](bytes, step, columns, scale, out);
     }
   }
 }

@@ -63,7 +63,7 @@ class Layout {
   Size bytes() const { return arena_.used(); }
 
  private:
-  static constexpr Size rows_worth_packing = 48;
+  static constexpr Size rows_worth_packing = 96;
 
   // Enough rows to reuse each weight many times, but few enough to bound the memory for
   // activations, and the time between two looks at Ctrl-C.
@@ -76,7 +76,8 @@ class Layout {
       row_size += net.layers[i].width;
     const Size wanted = job_.task == Task::predict ? 192 * job_.threads : 512;
     const Size by_memory = larger<Size>((Size{1} << 24) / row_size, 8);
-    const Size by_time = larger<Size>((Size{1} << 31) / net.parameter_count, 96);
+    Size by_time = wanted;
+    while (by_time > 128 && by_time * net.parameter_count > 5'000'000'000) by_time /= 2;
     return smaller(smaller(batch, wanted), smaller(by_memory, by_time));
   }
 

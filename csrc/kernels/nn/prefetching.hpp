@@ -57,13 +57,18 @@ PYBP_INLINE void look_to_inputs(const Model<T>& model, Selection next, Size coun
   }
 }
 
+// The same rows of the next packed panel or, after the last, the next rows of the first.
 template <class T>
-PYBP_INLINE void look_to_next_panel(const Panels<T>& panels, Size column, Lookahead* lookahead) {
-  const Size next = column + panel_width<T>;
-  if (!lookahead || panels.stride != 0 || next >= panels.columns) return;
-  if (panels.rows * panels.columns * Size{sizeof(T)} <= cached_bytes) return;
-  lookahead->clear();
-  lookahead->add(panels.panel(next).data, panels.rows * panels.width(next) * sizeof(T));
+PYBP_INLINE void look_to_next_slice(const Panels<T>& panels, Size column, Range rows,
+                                    Lookahead& lookahead) {
+  column += panel_width<T>;
+  if (column >= panels.columns) {
+    column = 0;
+    rows = {rows.end, smaller(rows.end + rows.size(), panels.rows)};
+  }
+  lookahead.clear();
+  lookahead.add(panels.panel(column).row(rows.begin),
+                rows.size() * panels.width(column) * sizeof(T));
 }
 
 // While a patch's gradient is being found, the next patch's sources arrive, and then all that the

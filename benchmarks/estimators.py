@@ -40,7 +40,7 @@ def _sparse(work: Perceptron, dtype: str) -> Data:
 
     rng, rows = np.random.default_rng(0), work.batches * work.batch_size
     density = min(WORDS_PER_ROW / work.sizes[0], 0.2)
-    X = sp.random_array((rows, work.sizes[0]), density=density, format="csr", dtype=dtype)
+    X = sp.random(rows, work.sizes[0], density, "csr", dtype, rng)
     return X, rng.integers(work.sizes[-1], size=rows)
 
 
@@ -111,6 +111,7 @@ def _rows(dtype: str) -> list[Row]:
         _row("fit-sparse", _fit, TEXT, dtype, _sparse, max_iter=3),
         _row("fit-sparse-narrow", _fit, wide, dtype, _sparse),
         _row("predict-sparse", _predict, TEXT, dtype, _sparse),
+        _row("predict-50-sparse", partial(_predict, rows=50), TEXT, dtype, _sparse),
         _row("one-row-sparse", one_row, TEXT, dtype, _sparse),
         _row("partial-fit-sparse", _partial_fit, TEXT, dtype, _sparse),
     ]

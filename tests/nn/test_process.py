@@ -37,6 +37,15 @@ def test_any_number_of_threads_gives_the_same_bits(form, settings):
         np.testing.assert_equal(results[-1], results[0])
 
 
+def test_a_fit_long_enough_to_try_both_team_sizes_gives_the_same_bits():
+    nets = [mlp([200, 200, 3]) for _ in range(2)]
+    X, y = problem(nets[0], 1000)
+    for net, threads in zip(nets, (1, 2), strict=True):
+        with pybp.config(threads=threads):
+            net.fit(X, y, epochs=150, batch_size=64)
+    assert_same_state(*nets)
+
+
 def test_four_python_threads_predict_at_once():
     net = mlp(SIZES)
     batches = [problem(net, rows, seed=rows)[0] for rows in (1, 7, 100, 500)] * 10

@@ -12,6 +12,7 @@ from benchmarks.harness import Job, Row, measure
 MODULES = [
     "kernels",
     "decoding",
+    "simulation",
     "training",
     "estimators",
     "codes",

@@ -12,6 +12,7 @@ from tests.support import ROOT
 
 # What a script must print. One that is not listed must print something.
 EXPECTED = {
+    "compare_rules": [r"Eb/N0 2 dB +1\.\d\de-01", r"Drew compare_rules\.png"],
     "fashion_mnist": [r"accuracy of 8\d\.\d%"],
     "identity_encoder": [r"squared_error: .* 0\.(0|1[0-4])", r"cross_entropy: .* 0\.0[01]"],
     "vanishing_gradients": [r"sigmoid: .*e-0[6-9] .* loss 0\.69", r"relu: .* loss 0\.[0-2]"],

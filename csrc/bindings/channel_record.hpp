@@ -19,7 +19,8 @@ inline Channel channel_record(const py::tuple& fields) {
                   fields[3].cast<float>(),
                   fields[4].cast<int32_t>(),
                   fields[5].cast<float>()};
-  std::copy_n(View<const uint32_t>(fields[1], 4).data, 4, channel.key.words);
+  const py::tuple key = fields[1];
+  for (Size i = 0; i < 4; ++i) channel.key.words[i] = key[i].cast<uint32_t>();
   return channel;
 }
 

@@ -15,6 +15,7 @@ void bind_codes(py::module_& module);
 void bind_network(py::module_& module);
 void bind_decoder(py::module_& module);
 void bind_ops(py::module_& module);
+void bind_simulation(py::module_& module);
 
 namespace {
 
@@ -52,4 +53,5 @@ PYBIND11_MODULE(_native, module) {
   bind_network(module);
   bind_decoder(module);
   bind_ops(module);
+  bind_simulation(module);
 }

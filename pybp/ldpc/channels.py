@@ -4,6 +4,7 @@ import abc
 import hashlib
 import math
 import secrets
+import struct
 from dataclasses import KW_ONLY, astuple, dataclass
 from typing import ClassVar, NamedTuple
 
@@ -20,7 +21,7 @@ class Record(NamedTuple):
     """The fields of ``Channel`` in csrc/core/channel.hpp, in the extension's order."""
 
     kind: str
-    key: NDArray[np.uint32]
+    key: tuple[int, ...]
     bits_per_symbol: int = 1
     sigma: float = 1.0
     last_hit: int = -1
@@ -83,10 +84,10 @@ class Channel(abc.ABC):
     @abc.abstractmethod
     def _record(self, rate: float | None, seed: int) -> Record: ...
 
-    def _key(self, seed: int) -> NDArray[np.uint32]:
+    def _key(self, seed: int) -> tuple[int, ...]:
         """Each channel has noise of its own, so the points of a curve are independent."""
         digest = hashlib.sha256(repr((seed, self.kind, *astuple(self))).encode()).digest()
-        return np.frombuffer(digest, "<u4", 4).astype(np.uint32)
+        return struct.unpack_from("<4I", digest)
 
 
 @dataclass(frozen=True)

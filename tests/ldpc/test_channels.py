@@ -7,7 +7,7 @@ from scipy import special, stats
 
 import pybp
 from pybp import ldpc
-from pybp._reference import noise
+from pybp._reference.ldpc import noise
 from pybp.ldpc.channels import MODULATIONS
 from tests.support import AWKWARD_SIZES, on_reference
 
@@ -38,7 +38,7 @@ def normal_numbers(shape, seed):
     ],
 )
 def test_threefry_gives_the_known_answers_of_random123(counter, key, expected):
-    assert np.concatenate(noise.threefry(np.uint32(key), *counter)).tolist() == expected
+    assert np.concatenate(noise.threefry(key, *counter)).tolist() == expected
 
 
 @pytest.mark.parametrize("channel", CHANNELS, ids=repr)

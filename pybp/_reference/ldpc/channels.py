@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from pybp._reference import noise
-from pybp._reference.noise import Array
+from pybp._reference.ldpc import noise
+from pybp._reference.ldpc.noise import Array
 
 
 def transmit(channel: Any, words: Array, llr: Array, first: int) -> None:

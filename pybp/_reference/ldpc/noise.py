@@ -6,15 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
+Key = tuple[int, ...]
 
 NOISE, FADING, MESSAGES = range(3)
 
 _ROTATIONS = [(10, 26), (11, 21), (13, 27), (23, 5), (6, 20), (17, 11), (25, 10), (18, 20)]
 
 
-def threefry(key: Array, *counter: ArrayLike) -> list[Array]:
+def threefry(key: Key, *counter: ArrayLike) -> list[Array]:
     """Four random words for each counter of four words."""
-    schedule = [*key, np.bitwise_xor.reduce(key) ^ np.uint32(0x1BD11BDA)]
+    schedule = np.array([*key, key[0] ^ key[1] ^ key[2] ^ key[3] ^ 0x1BD11BDA], np.uint32)
     x: list[Array] = [np.array(word, np.uint32, ndmin=1) for word in np.broadcast_arrays(*counter)]
     for round in range(13):
         if round % 4 == 0:
@@ -27,7 +28,7 @@ def threefry(key: Array, *counter: ArrayLike) -> list[Array]:
     return x
 
 
-def random_words(key: Array, frames: Array, purpose: int, count: int) -> Array:
+def random_words(key: Key, frames: Array, purpose: int, count: int) -> Array:
     """At least ``count`` words for each frame, in blocks of 4 outputs by 16 counters."""
     index = np.arange(-(-count // 64) * 16).reshape(-1, 16)
     frame = frames[:, None, None]
@@ -48,7 +49,7 @@ def box_muller(a: Array, b: Array) -> Array:
     return np.stack([radius * np.cos(angle), radius * np.sin(angle)])
 
 
-def gaussians(key: Array, frames: Array, count: int) -> Array:
+def gaussians(key: Key, frames: Array, count: int) -> Array:
     """Standard normal numbers (frames, count)."""
     words = random_words(key, frames, NOISE, count)
     a, b = words.reshape(-1, 2, 16).swapaxes(0, 1)

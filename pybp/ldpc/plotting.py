@@ -1,0 +1,175 @@
+"""Draws curves with matplotlib."""
+
+import importlib
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import cycle
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
+
+import numpy as np
+
+from pybp import _checks
+from pybp._files import PathLike, replace_atomically
+from pybp.ldpc.channels import MAX_DECIBELS, BinaryChannel, Channel, ModulatedChannel
+from pybp.ldpc.curves import Curve, Point, as_curves
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_RATES = {"ber": "Bit error rate", "fer": "Frame error rate"}
+_AXES = {"ebn0_db": "$E_b/N_0$ (dB)", "esn0_db": "$E_s/N_0$ (dB)", "p": "Channel probability $p$"}
+_MARKERS = "os^DPX*"
+
+
+class _Line(NamedTuple):
+    label: str
+    points: list[Point]
+
+
+def plot(
+    curves: Curve | Iterable[Curve],
+    path: PathLike | None = None,
+    *,
+    rate: str = "both",
+    labels: Iterable[str] | None = None,
+    title: str | None = None,
+    uncoded: bool = True,
+    ax: "Axes | None" = None,
+) -> "Figure":
+    """Draw error rates on a log axis, with 95% intervals, and return the matplotlib figure.
+
+    A point with no errors shows as a hollow triangle at its upper bound.
+
+    Args:
+        path: a picture to save, such as "curves.png". Without it, the figure belongs to pyplot.
+        rate: "ber", "fer", or "both" side by side.
+        labels: one for each curve, in place of its own.
+        title: by default the code's name, if all the curves share it.
+        uncoded: draw the bit error rate without a code.
+        ax: axes to draw one rate into.
+    """
+    chosen = as_curves(curves)
+    rates = [*_RATES] if _checks.choice("rate", rate, (*_RATES, "both")) == "both" else [rate]
+    if ax is not None and len(rates) > 1:
+        raise ValueError("one pair of axes shows one rate: give rate='ber' or rate='fer' with ax")
+    format = None if path is None else picture_format(path)
+    lines = _lines(chosen, labels)
+    x_name = _x_name([point.channel for line in lines for point in line.points])
+
+    panels = [ax] if ax is not None else _new_panels(len(rates), in_pyplot=path is None)
+    for panel, name in zip(panels, rates, strict=True):
+        _draw(panel, lines, x_name, name, uncoded and name == "ber", legend=panel is panels[0])
+    figure: Any = panels[0].figure
+    codes = {curve.code for curve in chosen}
+    if title is None:
+        title = codes.pop() if len(codes) == 1 else ""
+    (figure.suptitle if len(panels) > 1 else panels[0].set_title)(title, parse_math=False)
+    if path is not None:
+        with replace_atomically(path) as file:
+            figure.savefig(file, format=format)
+    return cast("Figure", figure)
+
+
+def picture_format(path: PathLike) -> str:
+    """The format that the suffix names. Raises unless matplotlib is there and writes it."""
+    known = [f".{name}" for name in _matplotlib("backend_bases").FigureCanvasBase.filetypes]
+    return _checks.choice(f"the suffix of {os.fspath(path)}", Path(path).suffix.lower(), known)[1:]
+
+
+def _matplotlib(module: str) -> Any:
+    try:
+        return importlib.import_module(f"matplotlib.{module}")
+    except ImportError as error:
+        raise ImportError(f"plots need matplotlib: pip install 'pybp[plot]' ({error})") from None
+
+
+def _new_panels(count: int, in_pyplot: bool) -> list["Axes"]:
+    new = _matplotlib("pyplot").figure if in_pyplot else _matplotlib("figure").Figure
+    figure = new(figsize=(2 + 4.5 * count, 4.6), layout="constrained")
+    return list(figure.subplots(1, count, squeeze=False)[0])
+
+
+def _lines(curves: list[Curve], labels: Iterable[str] | None) -> list[_Line]:
+    """A line for each curve and kind of channel, named by what sets it apart."""
+    several_codes = len({curve.code for curve in curves}) > 1
+    several_kinds = len({point.channel.family for curve in curves for point in curve}) > 1
+    names = [f"{curve.code}: {curve.label}" if several_codes else curve.label for curve in curves]
+    if labels is not None:
+        names = [labels] if isinstance(labels, str) else [*map(str, labels)]
+        if len(names) != len(curves):
+            raise ValueError(f"expected {len(curves)} labels, one for each curve; got {len(names)}")
+    lines = []
+    for curve, name in zip(curves, names, strict=True):
+        families = dict.fromkeys(point.channel.family for point in curve)
+        for family in families:
+            say_family = len(families) > 1 or (several_kinds and labels is None)
+            points = [point for point in curve if point.channel.family == family]
+            lines.append(_Line(f"{name}, {family}" if say_family else name, points))
+    if not lines:
+        raise ValueError("there are no points to plot")
+    return lines
+
+
+def _x_name(channels: list[Channel]) -> str:
+    modulated = [channel for channel in channels if isinstance(channel, ModulatedChannel)]
+    if not modulated:
+        return "p"
+    if len(modulated) < len(channels):
+        raise ValueError("binary channels and channels in dB cannot share an axis; plot them apart")
+    return "esn0_db" if all(channel.ebn0_db is None for channel in modulated) else "ebn0_db"
+
+
+def _x(point: Point, name: str) -> float:
+    return float(
+        getattr(point.channel if isinstance(point.channel, BinaryChannel) else point, name)
+    )
+
+
+def _draw(
+    ax: "Axes", lines: list[_Line], x_name: str, rate: str, uncoded: bool, legend: bool
+) -> None:
+    ax.set(yscale="log", xlabel=_AXES[x_name], ylabel=_RATES[rate])
+    ax.grid(True, "major", color="0.85")
+    ax.grid(True, "minor", color="0.95")
+    entries = []
+    for index, (label, points) in enumerate(lines):
+        x, y, low, high = np.array(
+            sorted(
+                (_x(p, x_name), getattr(p, rate), *getattr(p, f"{rate}_interval")) for p in points
+            )
+        ).T
+        seen = y > 0
+        marker = _MARKERS[index % len(_MARKERS)]
+        (line,) = ax.plot(x[seen], y[seen], marker=marker, markersize=4, linewidth=1.3)
+        color = line.get_color()
+        ax.vlines(x[seen], low[seen], high[seen], color=color, linewidth=1)
+        if not seen.all():
+            ax.plot(x[~seen], high[~seen], "v", color=color, markerfacecolor="none")
+        entries.append((line, label))
+    if uncoded:
+        entries += _draw_uncoded(ax, [point for line in lines for point in line.points], x_name)
+    ax.set_ylim(top=min(ax.get_ylim()[1], 1.3))
+    if legend:
+        # The labels go in afterwards, as matplotlib would hide "_name" and typeset "$name$".
+        box = ax.legend([line for line, _ in entries], ["."] * len(entries), fontsize="small")
+        for text, (_, label) in zip(box.get_texts(), entries, strict=True):
+            text.set(text=label, parse_math=False)
+
+
+def _draw_uncoded(ax: "Axes", points: list[Point], x_name: str) -> list[tuple[Any, str]]:
+    places = [_x(point, x_name) for point in points]
+    x = np.linspace(min(places), max(places), 100)
+    families = {point.channel.family: point.channel for point in points}
+    # The coded curves set the range: an uncoded one can fall through hundreds of decades.
+    floor = ax.get_ylim()[0]
+    entries = []
+    for (family, channel), style in zip(families.items(), cycle(["--", ":", "-."])):
+        unset: dict[str, Any] = {} if x_name == "p" else {"ebn0_db": None, "esn0_db": None}
+        levels = x.clip(-MAX_DECIBELS, MAX_DECIBELS)
+        y = np.array([replace(channel, **unset | {x_name: at}).uncoded_ber() for at in levels])
+        (line,) = ax.plot(x[y >= floor], y[y >= floor], style, color="0.35", linewidth=1)
+        entries.append((line, f"uncoded {family}"))
+    return entries

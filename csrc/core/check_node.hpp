@@ -21,7 +21,7 @@ constexpr bool on_hard_decisions(Rule rule) { return rule >= Rule::bit_flipping;
 
 struct RuleSettings {
   Rule rule = Rule::sum_product;
-  // Min-sum sends max(scale * minimum - offset, 0).
+  // Min-sum uses at most one of these.
   double scale = 1;
   double offset = 0;
 };

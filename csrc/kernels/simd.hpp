@@ -130,6 +130,16 @@ PYBP_INLINE Vec<uint32_t> load_widened(const uint8_t* from) {
 #endif
 }
 
+// The lanes set in `mask`, with `other` in the rest. The whole vector must be readable.
+template <class T>
+PYBP_INLINE Vec<T> load_where(Mask<T> mask, const T* from, T other) {
+#if defined(__AVX512BW__)
+  if constexpr (sizeof(T) == 1) if (other == 0) return _mm512_maskz_loadu_epi8(mask, from);
+  if constexpr (std::is_same_v<T, float>) if (other == 0) return _mm512_maskz_loadu_ps(mask, from);
+#endif
+  return select(mask, load(from), Vec<T>(other));
+}
+
 // out[i] = function(in[i]...), a vector at a time.
 template <class T, class Function, class... Inputs>
 PYBP_INLINE void transform(T* out, Size count, Function function, const Inputs*... in) {
@@ -248,6 +258,17 @@ PYBP_INLINE Vec<T> with_sign_of(Vec<T> magnitude, Vec<T> sign) {
     return (magnitude ^ ones) - ones;
 #endif
   }
+}
+
+// The smaller of two values that are not negative. On AVX-512, floats compare faster as integers.
+template <class T>
+PYBP_INLINE Vec<T> least(Vec<T> a, Vec<T> b) {
+#if defined(__AVX512F__)
+  if constexpr (std::is_floating_point_v<T>) {
+    return bitwise_cast<T>(min(bitwise_cast<IntegerLike<T>>(a), bitwise_cast<IntegerLike<T>>(b)));
+  }
+#endif
+  return min(a, b);
 }
 
 // x * factor / 256 to the nearest, for x < 128 and factor <= 256.

@@ -73,7 +73,7 @@ bool update(const RuleSettings& settings, const T* in, T* out, Size rows, Size d
     case Rule::gallager_phi:
       return apply(SumProduct<PhiTerms<T>>{});
     default:
-      return apply(MinSum<T>{{settings, T(settings.offset), std::numeric_limits<T>::infinity()}});
+      return with_min_sum(settings, Vec<T>(T(settings.offset)), std::numeric_limits<T>::infinity(), apply);
   }
 }
 

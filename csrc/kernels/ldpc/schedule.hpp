@@ -13,7 +13,7 @@ namespace pybp::PYBP_ISA {
 // Where an iteration has got to.
 template <class T>
 struct Cursor {
-  Mask<T> fresh;
+  Mask<T> has_messages;  // false in lanes that have just been filled
   T* posteriors;
   T* source;  // what checks read
   T* messages;
@@ -33,7 +33,7 @@ struct GraphRow : RowBase<T, fixed_degree> {
         received(cursor.scratch + 3 * row_degree) {}
 
   PYBP_INLINE Vec<T> old_message(int i) const {
-    return select(at.fresh, Vec<T>(Form::neutral), load(at.messages + i * lanes<T>));
+    return load_where(at.has_messages, at.messages + i * lanes<T>, Form::neutral);
   }
 
   PYBP_INLINE auto receive(int i) {
@@ -66,7 +66,7 @@ class Schedule {
                       uint64_t fresh) {
     if (flooding)
       std::memcpy(memory.previous, memory.posteriors, memory.posterior_count * sizeof(T));
-    Cursor<T> at{Mask<T>::from_mask(fresh),
+    Cursor<T> at{~Mask<T>::from_mask(fresh),
                  memory.posteriors,
                  flooding ? memory.previous : memory.posteriors,
                  memory.messages,

@@ -27,9 +27,10 @@ struct List {
   __attribute__((always_inline)) const T* end() const { return items + count; }
 };
 
-// out[to + i] takes in[from + i * stride], for i < count.
+// out[to + row * count + i] takes in[from + row + i * stride], for row < rows and i < count.
+// Several rows make a transposition, as DVB-S2's parity bits need.
 struct Run {
-  int32_t to, from, stride, count;
+  int32_t to, from, stride, count, rows;
 };
 
 // How the bits sent become the decoder's columns, and those become H's. The decoder's order is the
@@ -59,6 +60,9 @@ struct Task {
   int32_t count;
   int32_t degree;
 };
+
+// Updates prefetch the posterior of the operand this far ahead, so the list ends with spare ones.
+constexpr int operands_ahead = 24;
 
 struct Steps {
   List<Task> tasks;

@@ -134,8 +134,10 @@ PYBP_INLINE Vec<uint32_t> load_widened(const uint8_t* from) {
 template <class T>
 PYBP_INLINE Vec<T> load_where(Mask<T> mask, const T* from, T other) {
 #if defined(__AVX512BW__)
-  if constexpr (sizeof(T) == 1) if (other == 0) return _mm512_maskz_loadu_epi8(mask, from);
-  if constexpr (std::is_same_v<T, float>) if (other == 0) return _mm512_maskz_loadu_ps(mask, from);
+  if constexpr (sizeof(T) == 1)
+    if (other == 0) return _mm512_maskz_loadu_epi8(mask, from);
+  if constexpr (std::is_same_v<T, float>)
+    if (other == 0) return _mm512_maskz_loadu_ps(mask, from);
 #endif
   return select(mask, load(from), Vec<T>(other));
 }
@@ -271,11 +273,25 @@ PYBP_INLINE Vec<T> least(Vec<T> a, Vec<T> b) {
   return min(a, b);
 }
 
+// Whether low <= x <= high, for positive bounds: one comparison of the bits as integers.
+template <class T>
+PYBP_INLINE Mask<T> positive_within(Vec<T> x, T low, T high) {
+  using Bits = xsimd::as_unsigned_integer_t<T>;
+  const Vec<Bits> from = bitwise_cast<Bits>(Vec<T>(low)), to = bitwise_cast<Bits>(Vec<T>(high));
+  return batch_bool_cast<T>(bitwise_cast<Bits>(x) - from <= to - from);
+}
+
 // x * factor / 256 to the nearest, for x < 128 and factor <= 256.
 PYBP_INLINE Vec<uint8_t> times_fraction(Vec<uint8_t> x, Vec<uint16_t> factor) {
   const Vec<uint16_t> pairs = bitwise_cast<uint16_t>(x), half(128), low(0x00FF);
-  const Vec<uint16_t> even = (pairs & low) * factor + half, odd = (pairs >> 8) * factor + half;
-  return bitwise_cast<uint8_t>((even >> 8) | bitwise_andnot(odd, low));
+#if defined(__AVX512BW__)
+  // The multiplier is signed, so both sides are negated to leave room for a factor of 256.
+  const Vec<uint16_t> even =
+      _mm512_mulhrs_epi16(_mm512_maddubs_epi16(x, low), Vec<uint16_t>(0) - (factor << 7));
+#else
+  const Vec<uint16_t> even = ((pairs & low) * factor + half) >> 8;
+#endif
+  return bitwise_cast<uint8_t>(even | bitwise_andnot((pairs >> 8) * factor + half, low));
 }
 
 // ---- Parts: the 16-byte pieces of a vector, within which shuffles are cheap ----

@@ -12,12 +12,26 @@ void append(std::vector<Run>& runs, int32_t to, int32_t from) {
   if (!runs.empty() && runs.back().to + runs.back().count == to) {
     Run& last = runs.back();
     if (last.count == 1) last.stride = from - last.from;
-    if (last.from + last.count * last.stride == from) {
+    if (last.from + Size{last.count} * last.stride == from) {
       ++last.count;
       return;
     }
   }
-  runs.push_back({to, from, 1, 1});
+  runs.push_back({to, from, 1, 1, 1});
+}
+
+void join_rows(std::vector<Run>& runs) {
+  std::vector<Run> joined;
+  for (const Run& run : runs) {
+    Run* const last = joined.empty() ? nullptr : &joined.back();
+    if (last != nullptr && run.stride == last->stride && run.count == last->count &&
+        run.from == last->from + last->rows && run.to == last->to + last->rows * last->count) {
+      ++last->rows;
+    } else {
+      joined.push_back(run);
+    }
+  }
+  runs = std::move(joined);
 }
 
 }  // namespace
@@ -39,6 +53,8 @@ ColumnMapping::ColumnMapping(const std::vector<int32_t>& sent, std::vector<int32
     if (first_bit[column] >= 0) append(first_copies_, column, first_bit[column]);
     if (reorders) append(reordering_, column, places[column]);
   }
+  join_rows(first_copies_);
+  join_rows(reordering_);
   const bool in_order =
       bits == columns && repeats_.empty() && std::is_sorted(sent.begin(), sent.end());
   map_ = {bits,

@@ -50,6 +50,7 @@ DecoderProgram::DecoderProgram(const TannerGraph& graph, Layout layout, Size lan
   if (program_.posterior_count > std::numeric_limits<int32_t>::max()) {
     throw std::length_error("this code is too large to decode");
   }
+  iteration_.operands.resize(iteration_.operands.size() + operands_ahead);
   program_.iteration = {list_of(iteration_.tasks), iteration_.operands.data()};
   program_.checks = {list_of(checks_.tasks), checks_.operands.data()};
   program_.window_starts = list_of(window_starts_);

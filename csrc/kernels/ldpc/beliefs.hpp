@@ -73,10 +73,13 @@ struct Ratios {
 
   static PYBP_INLINE Odds without(Vec<T> posterior, Vec<T> message) { return {posterior, message}; }
   // A posterior that would leave the range is sure enough as it is, and keeps its old message.
+  static PYBP_INLINE Belief<T> replace(Vec<T> posterior, Vec<T> old, Odds message) {
+    const Vec<T> change = message.zero / (message.one * old), product = posterior * change;
+    const Mask<T> fits = positive_within(product, 1 / largest_posterior, largest_posterior);
+    return {select(fits, product, posterior), select(fits, old * change, old)};
+  }
   static PYBP_INLINE Belief<T> replace(Vec<T> posterior, Vec<T> old, Vec<T> message) {
-    const Vec<T> product = posterior * (message / old);
-    const Mask<T> fits = clamp(product, 1 / largest_posterior, largest_posterior) == product;
-    return {select(fits, product, posterior), select(fits, message, old)};
+    return replace(posterior, old, Odds{message, Vec<T>(1)});
   }
 };
 

@@ -16,18 +16,23 @@ constexpr T largest_llr = PhiTerms<T>::highest;
 template <class Form, class T = typename Form::Element>
 struct LlrRow : RowBase<T, any_degree> {
   static constexpr bool ratios = Form::neutral == 1;
-  Vec<T>* received;
+  Vec<T>* llrs;
+
+  PYBP_INLINE Vec<T> received(int i) const { return llrs[i]; }
 
   PYBP_INLINE auto receive(int i) const {
     if constexpr (ratios)
-      return Form::without(exponential(clamp(received[i], -largest_llr<T>, largest_llr<T>)),
-                           Vec<T>(1));
+      return Form::without(exponential(clamp(llrs[i], -largest_llr<T>, largest_llr<T>)), Vec<T>(1));
     else
-      return received[i];
+      return llrs[i];
   }
 
-  PYBP_INLINE void send(int i, Vec<T> message) const {
-    received[i] = ratios ? log(message) : message;
+  template <class Message>
+  PYBP_INLINE void send(int i, Message message) const {
+    if constexpr (ratios)
+      llrs[i] = log(message.zero / message.one);
+    else
+      llrs[i] = message;
   }
 };
 
@@ -73,7 +78,8 @@ bool update(const RuleSettings& settings, const T* in, T* out, Size rows, Size d
     case Rule::gallager_phi:
       return apply(SumProduct<PhiTerms<T>>{});
     default:
-      return with_min_sum(settings, Vec<T>(T(settings.offset)), std::numeric_limits<T>::infinity(), apply);
+      return with_min_sum(settings, Vec<T>(T(settings.offset)), std::numeric_limits<T>::infinity(),
+                          apply);
   }
 }
 

@@ -28,8 +28,9 @@ void pass_messages(const CheckRule& rule, const DecodeJob& job, const DecoderMem
 
 template <class T>
 void iterate_min_sum(const DecodeJob& job, const DecoderMemory<T>& memory, uint64_t fresh) {
-  with_min_sum(job.settings.rule, load(memory.offsets), Llrs<T>::largest_message, [&](const auto& rule) {
-  pass_messages<widest_in_registers<T>>(rule, job, memory, fresh);});
+  with_min_sum(
+      job.settings.rule, load(memory.offsets), Llrs<T>::largest_message,
+      [&](const auto& rule) { pass_messages<widest_in_registers<T>>(rule, job, memory, fresh); });
 }
 
 template <class T, class Terms, int widest_fixed = 0>

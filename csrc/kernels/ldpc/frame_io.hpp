@@ -3,6 +3,7 @@
 
 #include "kernels/exponential.hpp"
 #include "kernels/ldpc/beliefs.hpp"
+#include "kernels/ldpc/column_map.hpp"
 #include "kernels/ldpc/decoder_memory.hpp"
 #include "kernels/ldpc/quantize.hpp"
 
@@ -10,41 +11,6 @@ namespace pybp::PYBP_ISA {
 
 // An int8 LLR of q means q / 4.
 constexpr float int8_steps_per_unit = 4;
-
-template <class T>
-void copy_runs(List<Run> runs, const T* __restrict in, T* __restrict out) {
-  for (const Run run : runs) {
-    if (run.stride == 1 && run.count > 16) {
-      std::memcpy(out + run.to, in + run.from, run.count * sizeof(T));
-      continue;
-    }
-    const T* from = in + run.from;
-    T* const to = out + run.to;
-#pragma GCC unroll 8
-    for (Size i = 0; i < run.count; ++i) to[i] = from[i * run.stride];
-  }
-}
-
-// Punctured columns get 0, shortened ones are certain, and a repeated column gets the sum.
-template <class T>
-const T* to_columns(const ColumnMap& map, const T* sent, T* columns) {
-  if (map.sends_columns_in_order) return sent;
-  using Wide = decltype(T() + T());
-  const auto limited = [](Wide llr) {
-    constexpr Wide certain = Llrs<T>::certain;
-    return llr > certain ? certain : llr < -certain ? -certain : llr;
-  };
-  std::memset(columns, 0, map.columns * sizeof(T));
-  copy_runs(map.first_copies, sent, columns);
-  for (const Run run : map.repeats) {
-    for (Size i = 0; i < run.count; ++i) {
-      T& sum = columns[run.to + i];
-      sum = T(limited(limited(sum) + limited(sent[run.from + i * run.stride])));
-    }
-  }
-  for (const int32_t column : map.shortened) columns[column] = Llrs<T>::certain;
-  return columns;
-}
 
 template <class T>
 class FrameIo {
@@ -71,7 +37,7 @@ class FrameIo {
   void write(Size lane, Size id, int iterations, bool converged) {
     const T* const posteriors = row(lane);
     const Size columns = job_.map.columns;
-    uint8_t* __restrict const bits = memory_.bits;
+    auto* __restrict const bits = reinterpret_cast<int8_t*>(memory_.bits);
     const T neutral = ratios_ ? 1 : 0;
     for (Size i = 0; i < columns; ++i) {
       if constexpr (integer)
@@ -80,8 +46,10 @@ class FrameIo {
         bits[i] = __builtin_copysign(1, posteriors[i] - neutral) < 0;
     }
     const Real* llr = job_.soft ? in_order_of_h(soft_output(lane), memory_.spare_reals) : nullptr;
-    stream_.finished(
-        {id, in_order_of_h<uint8_t>(bits, memory_.spare_bits), llr, iterations, converged});
+    stream_.finished({id,
+                      reinterpret_cast<const uint8_t*>(
+                          in_order_of_h(bits, reinterpret_cast<int8_t*>(memory_.spare_bits))),
+                      llr, iterations, converged});
   }
 
   T* row(Size lane) const { return memory_.rows + lane * memory_.row_stride; }

@@ -25,6 +25,15 @@ PYBP_INLINE void transpose_parts(Vec<T> (&square)[part_lanes<T>]) {
   }
 }
 
+// The first part_lanes columns of the rows, a vector each.
+template <class T>
+PYBP_INLINE void load_transposed(const T* rows, Size stride, Vec<T> (&columns)[part_lanes<T>]) {
+  PYBP_UNROLL
+  for (Size i = 0; i < part_lanes<T>; ++i)
+    columns[i] = load_parts(rows + i * stride, part_lanes<T> * stride);
+  transpose_parts<T>(columns);
+}
+
 // With so few lanes chosen, copying their elements one by one is quicker.
 template <class T>
 PYBP_INLINE bool few(uint64_t chosen) {
@@ -44,10 +53,7 @@ void rows_to_lanes(const T* rows, Size stride, Size columns, uint64_t chosen, T*
   const Mask<T> mask = Mask<T>::from_mask(chosen);
   for (Size c = 0; c < columns; c += part_lanes<T>) {
     Vec<T> square[part_lanes<T>];
-    PYBP_UNROLL
-    for (Size i = 0; i < part_lanes<T>; ++i)
-      square[i] = load_parts(rows + i * stride + c, part_lanes<T> * stride);
-    transpose_parts<T>(square);
+    load_transposed(rows + c, stride, square);
     PYBP_UNROLL
     for (Size i = 0; i < part_lanes<T>; ++i) {
       T* const vector = vectors + (c + i) * lanes<T>;

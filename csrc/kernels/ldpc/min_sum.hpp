@@ -13,7 +13,9 @@ template <class T>
 using Magnitude = Vec<Unsigned<T>>;
 
 template <class T>
-PYBP_INLINE Magnitude<T> magnitude_of(Vec<T> x) { return bitwise_cast<Unsigned<T>>(abs(x)); }
+PYBP_INLINE Magnitude<T> magnitude_of(Vec<T> x) {
+  return bitwise_cast<Unsigned<T>>(abs(x));
+}
 
 // A correction makes up for the minimum's being too sure. It has for_edge(), and a `ceiling` on the
 // magnitudes given to that.
@@ -23,12 +25,15 @@ template <class T>
 struct Offset {
   Magnitude<T> ceiling, offset;
 
-  Offset(Vec<T> lane_offsets, T largest_message) : ceiling(largest_message), offset(bitwise_cast<Unsigned<T>>(lane_offsets)) {}
+  Offset(Vec<T> lane_offsets, T largest_message)
+      : ceiling(largest_message), offset(bitwise_cast<Unsigned<T>>(lane_offsets)) {}
 
   template <class Row>
   PYBP_INLINE Magnitude<T> for_edge(Magnitude<T> m, const Row& /*row*/, int /*edge*/) const {
-    if constexpr (std::is_integral_v<T>) return ssub(m, offset);
-    else return max(m - offset, Vec<T>(0));
+    if constexpr (std::is_integral_v<T>)
+      return ssub(m, offset);
+    else
+      return max(m - offset, Vec<T>(0));
   }
 };
 
@@ -39,7 +44,9 @@ struct Scale {
   Scale(double scale, T largest_message) : ceiling(largest_message), factor(T(scale)) {}
 
   template <class Row>
-  PYBP_INLINE Vec<T> for_edge(Vec<T> m, const Row& /*row*/, int /*edge*/) const { return m * factor; }
+  PYBP_INLINE Vec<T> for_edge(Vec<T> m, const Row& /*row*/, int /*edge*/) const {
+    return m * factor;
+  }
 };
 
 template <>
@@ -54,7 +61,9 @@ struct Scale<int8_t> {
   }
 
   template <class Row>
-  PYBP_INLINE Vec<uint8_t> for_edge(Vec<uint8_t> m, const Row& /*row*/, int /*edge*/) const { return times_fraction(m, factor); }
+  PYBP_INLINE Vec<uint8_t> for_edge(Vec<uint8_t> m, const Row& /*row*/, int /*edge*/) const {
+    return times_fraction(m, factor);
+  }
 };
 
 // Keeps the minima before and after each edge, which takes fewer operations than the usual search
@@ -77,10 +86,9 @@ struct MinSum {
     });
     for_each_edge(row, [&](int from_end) PYBP_LAMBDA_INLINE {
       const int i = row.degree() - 1 - from_end;
-      const Vec<T> in = row.received[i];
+      const Vec<T> in = row.received(i);
       const Magnitude<T> earlier = bitwise_cast<Unsigned<T>>(before[i]);
-      // With a fixed degree, the last edge needs no minimum, and the next needs no ceiling.
-      const bool last = Row::known_degree != any_degree && from_end == 0;
+      const bool last = is_known_first(row, from_end);
       const Magnitude<T> others = last ? earlier : least(earlier, after);
       after = last ? magnitude_of(in) : least(after, magnitude_of(in));
       row.send(i, with_sign_of(bitwise_cast<T>(correction.for_edge(others, row, i)), signs ^ in));
@@ -90,8 +98,10 @@ struct MinSum {
 
 // Calls use(rule) with the min-sum rule that the settings describe.
 template <class T, class Use>
-PYBP_INLINE auto with_min_sum(const RuleSettings& settings, Vec<T> lane_offsets, T largest_message, Use use) {
-  // No correction at all is an offset of 0 in int8 and a scale of 1 in floats: whichever is cheaper.
+PYBP_INLINE auto with_min_sum(const RuleSettings& settings, Vec<T> lane_offsets, T largest_message,
+                              Use use) {
+  // No correction at all is an offset of 0 in int8 and a scale of 1 in floats: whichever is
+  // cheaper.
   if (std::is_integral_v<T> ? settings.scale == 1 : settings.offset != 0) {
     return use(MinSum<T, Offset<T>>{{lane_offsets, largest_message}});
   }

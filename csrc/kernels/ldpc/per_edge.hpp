@@ -2,7 +2,7 @@
 //
 //   degree()           the number of edges
 //   receive(i)         edge i's incoming message; once for each edge, before any send
-//   received[i]        the same again, where messages are LLRs
+//   received(i)        the same again, until it is sent; only where messages are LLRs
 //   send(i, message)   edge i's outgoing message
 //   temporary(k)       an array of one vector for each edge, k < 3
 #pragma once
@@ -44,11 +44,19 @@ struct RowBase {
   }
 };
 
+// Whether a step is known, when compiling, to be a pass's first, which has nothing to combine with.
+template <class Row>
+PYBP_INLINE bool is_known_first(const Row& /*row*/, int step) {
+  return Row::known_degree != any_degree && step == 0;
+}
+
 // Calls visit(i) for each edge, unrolled if the degree is fixed.
 template <class Row, class Visit>
 PYBP_INLINE void for_each_edge(const Row& row, Visit visit) {
   if constexpr (Row::known_degree == any_degree) {
-    for (int i = 0; i < row.degree(); ++i) visit(i);
+    const int degree = row.degree();
+#pragma GCC unroll 4
+    for (int i = 0; i < degree; ++i) visit(i);
   } else {
     PYBP_UNROLL
     for (int i = 0; i < Row::known_degree; ++i) visit(i);

@@ -25,29 +25,42 @@ template <class Form, bool flooding, int fixed_degree, class T = typename Form::
 struct GraphRow : RowBase<T, fixed_degree> {
   static constexpr bool holds_llrs = Form::neutral == 0;
   Cursor<T> at;
-  PerEdge<T, fixed_degree> received;
+  Vec<T> kept[larger(fixed_degree, 1)];
 
   PYBP_INLINE GraphRow(const Cursor<T>& cursor, int row_degree)
-      : RowBase<T, fixed_degree>{row_degree, cursor.scratch},
-        at(cursor),
-        received(cursor.scratch + 3 * row_degree) {}
+      : RowBase<T, fixed_degree>{row_degree, cursor.scratch}, at(cursor) {}
 
   PYBP_INLINE Vec<T> old_message(int i) const {
     return load_where(at.has_messages, at.messages + i * lanes<T>, Form::neutral);
   }
 
-  PYBP_INLINE auto receive(int i) {
-    const T* const from = (flooding ? at.source : at.posteriors) + at.operands[i];
-    const auto in = Form::without(load(from), old_message(i));
-    if constexpr (holds_llrs) received[i] = in;
-    return in;
+  PYBP_INLINE auto read(int i) const {
+    return Form::without(load((flooding ? at.source : at.posteriors) + at.operands[i]),
+                         old_message(i));
   }
 
-  PYBP_INLINE void send(int i, Vec<T> message) {
+  PYBP_INLINE auto receive(int i) {
+    if constexpr (holds_llrs && fixed_degree != any_degree)
+      return kept[i] = read(i);
+    else
+      return read(i);
+  }
+
+  // Reading again is quicker than a trip through scratch memory.
+  PYBP_INLINE Vec<T> received(int i) {
+    if constexpr (fixed_degree != any_degree)
+      return kept[i];
+    else
+      return read(i);
+  }
+
+  template <class Message>
+  PYBP_INLINE void send(int i, Message message) {
+    __builtin_prefetch(at.posteriors + at.operands[i + operands_ahead]);
     T* const posterior = at.posteriors + at.operands[i];
     Belief<T> belief;
     if constexpr (holds_llrs && !flooding)
-      belief = Form::add(received[i], message);
+      belief = Form::add(received(i), message);
     else
       belief = Form::replace(load(posterior), old_message(i), message);
     store(posterior, belief.posterior);

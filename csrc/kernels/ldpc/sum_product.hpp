@@ -19,14 +19,14 @@ struct ProbabilityTerms {
   T least_probability = 1 / Form::largest_message;
 
   static PYBP_INLINE Vec<T> sign(Odds in) { return in.zero - in.one; }
-  static PYBP_INLINE Vec<T> term(Odds in) { return min(in.zero, in.one) / (in.zero + in.one); }
+  static PYBP_INLINE Vec<T> term(Odds in) { return least(in.zero, in.one) / (in.zero + in.one); }
   static PYBP_INLINE Vec<T> combine(Vec<T> a, Vec<T> b) {
     return fma(a, fnma(Vec<T>(2), b, Vec<T>(1)), b);
   }
-  PYBP_INLINE Vec<T> message(Vec<T> total, Vec<T> signs) const {
+  PYBP_INLINE Odds message(Vec<T> total, Vec<T> signs) const {
     const Vec<T> wrong = max(total, Vec<T>(least_probability)), right = T(1) - wrong;
     const Mask<T> one = has_sign(signs);
-    return select(one, wrong, right) / select(one, right, wrong);
+    return {select(one, wrong, right), select(one, right, wrong)};
   }
 };
 
@@ -87,14 +87,24 @@ struct SumProduct {
       signs ^= sign[i] = Terms::sign(in);
       own[i] = term;
       before[i] = so_far;
-      so_far = Terms::combine(so_far, term);
+      so_far = is_known_first(row, i) ? term : Terms::combine(so_far, term);
     });
+    constexpr bool in_registers = Row::known_degree != any_degree;
+    const auto send = [&](int i) PYBP_LAMBDA_INLINE {
+      row.send(i, terms.message(before[i], signs ^ sign[i]));
+    };
     V after(Terms::identity);
     for_each_edge(row, [&](int from_end) PYBP_LAMBDA_INLINE {
       const int i = row.degree() - 1 - from_end;
-      row.send(i, terms.message(Terms::combine(before[i], after), signs ^ sign[i]));
-      after = Terms::combine(own[i], after);
+      const bool last = is_known_first(row, from_end);
+      before[i] = last                     ? before[i]
+                  : is_known_first(row, i) ? after
+                                           : Terms::combine(before[i], after);
+      after = last ? own[i] : Terms::combine(own[i], after);
+      if (!in_registers) send(i);
     });
+    // A pass of its own lets the long chains of the edges overlap.
+    if (in_registers) for_each_edge(row, send);
   }
 };
 

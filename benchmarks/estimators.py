@@ -111,7 +111,7 @@ def _rows(dtype: str) -> list[Row]:
         _row("fit-sparse", _fit, TEXT, dtype, _sparse, max_iter=3),
         _row("fit-sparse-narrow", _fit, wide, dtype, _sparse),
         _row("predict-sparse", _predict, TEXT, dtype, _sparse),
-        _row("predict-50-sparse", partial(_predict, rows=50), TEXT, dtype, _sparse),
+        _row("predict-200-sparse", partial(_predict, rows=200), TEXT, dtype, _sparse),
         _row("one-row-sparse", one_row, TEXT, dtype, _sparse),
         _row("partial-fit-sparse", _partial_fit, TEXT, dtype, _sparse),
     ]

@@ -12,6 +12,7 @@ namespace pybp {
 
 void bind_channels(py::module_& module);
 void bind_codes(py::module_& module);
+void bind_compiled_callers(py::module_& module);
 void bind_network(py::module_& module);
 void bind_decoder(py::module_& module);
 void bind_ops(py::module_& module);
@@ -50,6 +51,7 @@ PYBIND11_MODULE(_native, module) {
 
   bind_channels(module);
   bind_codes(module);
+  bind_compiled_callers(module);
   bind_network(module);
   bind_decoder(module);
   bind_ops(module);

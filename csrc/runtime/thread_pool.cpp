@@ -1,6 +1,8 @@
 #include "runtime/thread_pool.hpp"
 
+#ifndef _WIN32
 #include <pthread.h>
+#endif
 
 #include <algorithm>
 #include <atomic>
@@ -92,7 +94,9 @@ struct Helpers::Pool {
 // Never freed: its threads outlive static destructors, and do not exist in a forked child.
 Helpers::Pool*& Helpers::process_pool() {
   static Pool* pool = [] {
+#ifndef _WIN32
     pthread_atfork(nullptr, nullptr, [] { process_pool() = new Pool; });
+#endif
     return new Pool;
   }();
   return pool;

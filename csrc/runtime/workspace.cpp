@@ -1,6 +1,11 @@
 #include "runtime/workspace.hpp"
 
+#ifdef __linux__
 #include <sys/mman.h>
+#endif
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 #include <algorithm>
 #include <array>
@@ -27,7 +32,8 @@ Block allocate(Size bytes) {
   const Size alignment = bytes >= huge_page / 8 ? huge_page : 64;
   Block block;
   block.bytes = (std::max<Size>(bytes, 1) + alignment - 1) / alignment * alignment;
-  block.memory.reset(std::aligned_alloc(alignment, block.bytes));
+  const Block::Free free{static_cast<std::align_val_t>(alignment)};
+  block.memory = {::operator new(block.bytes, free.alignment, std::nothrow), free};
   if (!block.memory) throw std::bad_alloc();
 #ifdef MADV_HUGEPAGE
   if (alignment == huge_page) madvise(block.memory.get(), block.bytes, MADV_HUGEPAGE);
@@ -40,6 +46,11 @@ Block allocate(Size bytes) {
 Workspace::Workspace(Size bytes) {
   if (spares.count > 0) block_ = std::move(spares.blocks[--spares.count]);
   if (!block_.memory || block_.bytes < bytes) block_ = allocate(bytes);
+#ifdef __SANITIZE_ADDRESS__
+  // A block is often larger than was asked for, which would hide an overrun.
+  ASAN_POISON_MEMORY_REGION(data(), block_.bytes);
+  ASAN_UNPOISON_MEMORY_REGION(data(), bytes);
+#endif
 }
 
 Workspace::~Workspace() {

@@ -1,8 +1,8 @@
 // Scratch memory for kernels, which allocate nothing themselves.
 #pragma once
 
-#include <cstdlib>
 #include <memory>
+#include <new>
 
 #include "core/kernel_table.hpp"
 
@@ -24,7 +24,8 @@ class Workspace {
 
   struct Block {
     struct Free {
-      void operator()(void* pointer) const { std::free(pointer); }
+      std::align_val_t alignment;
+      void operator()(void* pointer) const { ::operator delete(pointer, alignment); }
     };
     std::unique_ptr<void, Free> memory;
     Size bytes = 0;

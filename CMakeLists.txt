@@ -7,13 +7,24 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+# A Mac can build for the other kind of Mac.
+set(processor "${CMAKE_SYSTEM_PROCESSOR}")
+if(CMAKE_OSX_ARCHITECTURES)
+  set(processor "${CMAKE_OSX_ARCHITECTURES}")
+endif()
+if(processor MATCHES "^(x86_64|AMD64|amd64)$")
   set(all_isas baseline avx2 avx512)
 else()
   set(all_isas baseline)
 endif()
 set(PYBP_ISAS "${all_isas}" CACHE STRING "Instruction sets to compile, narrowest first")
 option(PYBP_WERROR "Treat warnings as errors" OFF)
+set(PYBP_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
+
+if(MSVC OR (MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU"))
+  # GCC on Windows misaligns AVX values on the stack (GCC bug 54412).
+  message(FATAL_ERROR "On Windows, pybp needs clang++; got ${CMAKE_CXX_COMPILER}")
+endif()
 
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
@@ -33,6 +44,10 @@ include_directories(csrc)
 # Only an explicit fma fuses, so a result never depends on what the compiler chose to inline.
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow
                     $<$<BOOL:${PYBP_WERROR}>:-Werror>)
+if(PYBP_SANITIZE)
+  add_compile_options(-O1 -g1 -fsanitize=${PYBP_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${PYBP_SANITIZE})
+endif()
 
 file(GLOB_RECURSE binding_sources CONFIGURE_DEPENDS csrc/bindings/*.cpp)
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS csrc/runtime/*.cpp)
@@ -42,6 +57,14 @@ file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS csrc/kernels/*.cpp)
 pybind11_add_module(_native NO_EXTRAS ${binding_sources} ${runtime_sources})
 set_source_files_properties(${binding_sources} PROPERTIES COMPILE_OPTIONS -O1)
 target_link_libraries(_native PRIVATE Threads::Threads)
+if(WIN32)
+  # __builtin_cpu_supports needs clang's own runtime, which it does not link beside Microsoft's.
+  execute_process(
+    COMMAND "${CMAKE_CXX_COMPILER}" --rtlib=compiler-rt -print-libgcc-file-name
+    OUTPUT_VARIABLE builtins OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  file(TO_CMAKE_PATH "${builtins}" builtins)
+  target_link_libraries(_native PRIVATE "${builtins}")
+endif()
 
 set(avx2_flags -march=x86-64-v3)
 set(avx512_flags -march=x86-64-v4 -mprefer-vector-width=512)

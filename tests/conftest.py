@@ -20,6 +20,11 @@ def pytest_sessionstart():
         pytest.exit(_backend.load_error, returncode=1)
 
 
+def pytest_itemcollected(item):
+    if hasattr(item, "function") and "fuzz" in item.function.__code__.co_names:
+        item.add_marker("fuzz")
+
+
 @pytest.fixture(params=list(_config.ISAS))
 def isa(request):
     """Runs a test on every instruction set of this machine."""

@@ -33,9 +33,18 @@ def on_reference(function, *args, **kwargs):
 
 
 def run_python(source, cwd=ROOT, **environment):
-    """Runs a script in a new interpreter, which must succeed, and returns the finished process."""
+    """Runs code in a new interpreter, which must succeed, and returns the finished process."""
+    return _run(["-c", textwrap.dedent(source)], cwd, environment)
+
+
+def run_script(path, *arguments, cwd):
+    """Runs a file likewise, without a screen, on the pybp that is being tested."""
+    return _run([path, *arguments], cwd, {"PYTHONPATH": str(ROOT), "MPLBACKEND": "agg"})
+
+
+def _run(arguments, cwd, environment):
     process = subprocess.run(
-        [sys.executable, "-c", textwrap.dedent(source)],
+        [sys.executable, *arguments],
         cwd=cwd,
         env=os.environ | environment,
         capture_output=True,

@@ -12,12 +12,16 @@ python -m venv venv
 install_and_run() {
   venv/bin/python -m pip install --quiet "$@"
   venv/bin/python -I "$root/tools/both_jobs.py"
-  venv/bin/python -m pip uninstall --quiet --yes pybp
 }
 
 wheel=$(ls "$root"/dist/*.whl)
 [[ $(uname) != Linux || $wheel == *manylinux* ]] || { echo "no manylinux tag: $wheel"; exit 1; }
 (($(wc -c < "$wheel") < 10000000)) || { echo "10 MB or more: $wheel"; exit 1; }
-install_and_run "$wheel"
+install_and_run "$wheel" Cython setuptools
+cp "$root"/examples/cython_schedule/{schedule.pyx,compare.py} .
+CFLAGS=-O0 venv/bin/cythonize --inplace --quiet schedule.pyx > /dev/null
+venv/bin/python compare.py
+venv/bin/python -m pip uninstall --quiet --yes pybp
+
 # The wheel has shown that the wider sets compile.
 install_and_run "git+file://$root" -Ccmake.define.PYBP_ISAS=baseline

@@ -39,3 +39,13 @@ class Graph(NamedTuple):
     sent: Indices
     shortened: Indices
     places: Indices
+
+
+class Weights(NamedTuple):
+    """A trained min-sum's scales and offsets. Later iterations use the last ones again."""
+
+    # (iterations, 2, count). An int8 decoder counts its offsets in units of its rule's offset,
+    # which it converts frame by frame, and rounds both numbers to 64ths.
+    values: NDArray[np.float32]
+    # Which of the `count` belongs to each circulant, or to each edge ``c * lifting + r``.
+    choices: Indices

@@ -50,7 +50,19 @@ std::vector<int32_t> read_indices(py::handle record, const char* name, Size end,
   return {view.data, view.data + view.size};
 }
 
-std::unique_ptr<Decoder> make_decoder(py::handle settings, py::handle record) {
+DecoderWeights read_weights(py::handle record, const TannerGraph& graph) {
+  if (record.is_none()) return {};
+  const py::array array = record.attr("values");
+  const Size iterations = array.shape(0), count = array.shape(2);
+  const View<const float> values(array, iterations * 2 * count);
+  const bool shared = py::len(record.attr("choices")) == graph.blocks.size();
+  return {iterations,
+          count,
+          {values.data, values.data + values.size},
+          read_indices(record, "choices", count, shared ? -1 : graph.edges())};
+}
+
+std::unique_ptr<Decoder> make_decoder(py::handle settings, py::handle record, py::handle weights) {
   TannerGraph graph;
   graph.lifting = record.attr("lifting").cast<Size>();
   graph.columns = static_cast<Size>(py::len(record.attr("places")));
@@ -65,8 +77,10 @@ std::unique_ptr<Decoder> make_decoder(py::handle settings, py::handle record) {
   const auto layout = named<std::optional<Layout>>(
       settings.attr("layout"),
       {{"best", std::nullopt}, {"frames", Layout::frames}, {"circulants", Layout::circulants}});
+  DecoderWeights trained = read_weights(weights, graph);
   return std::make_unique<Decoder>(read_settings(settings), std::move(graph), columns("sent"),
-                                   columns("shortened"), columns("places"), layout);
+                                   columns("shortened"), columns("places"), layout,
+                                   std::move(trained));
 }
 
 bool decode(const Decoder& decoder, py::handle llr, py::handle codewords, py::handle soft,

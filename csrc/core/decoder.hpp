@@ -100,11 +100,22 @@ struct Program {
   List<Gap> gaps;
 };
 
+// A trained min-sum's weights: for each iteration, an entry for each message vector. Floats come as
+// `stride` scales, then as many offsets. int8 has the two in one word, for weighted_difference, and
+// counts offsets in units of the rule's.
+struct WeightTable {
+  Size iterations = 0;  // none if untrained; later iterations use the last weights again
+  Size stride = 0;
+  const void* values = nullptr;
+  const int32_t* sources = nullptr;  // which of the shared weights each entry is
+};
+
 struct DecodeJob {
   DecoderSettings settings;
   ColumnMap map;
   Program program;
   bool soft = false;
+  WeightTable weights;
 };
 
 template <class T>

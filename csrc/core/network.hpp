@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "core/kernel_table.hpp"
+#include "core/update_rule.hpp"
 #include "core/worker.hpp"
 
 namespace pybp {
@@ -12,7 +13,6 @@ namespace pybp {
 enum class LayerKind { input, dense, dropout };
 enum class Activation { identity, sigmoid, tanh, relu, softmax, exp, step };
 enum class Loss { squared_error, cross_entropy, poisson, perceptron };
-enum class Method { sgd, momentum, nesterov, adam };
 enum class Element { float32, float64, uint8, int8, uint16, int16, int32, int64 };
 
 struct LayerSpec {
@@ -76,15 +76,6 @@ struct Objective {
   uint64_t seed = 0;
   int64_t epoch = 0;          // with the seed, fixes the order of the rows and the dropout masks
   double reported_share = 1;  // a factor on the first sum in the loss, but not in its gradient
-};
-
-struct UpdateRule {
-  Method method = Method::sgd;
-  double beta1 = 0, beta2 = 0, epsilon = 0;  // beta1 is also the momentum
-  double weight_decay = 0;
-  double clip_norm = 0, clip_value = 0;  // zero for none
-
-  int moment_count() const { return method == Method::sgd ? 0 : method == Method::adam ? 2 : 1; }
 };
 
 // How far a network has trained. An epoch that was cut short counts.

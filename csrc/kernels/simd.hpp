@@ -294,6 +294,31 @@ PYBP_INLINE Vec<uint8_t> times_fraction(Vec<uint8_t> x, Vec<uint16_t> factor) {
   return bitwise_cast<uint8_t>(even | bitwise_andnot((pairs >> 8) * factor + half, low));
 }
 
+// max(p a + q b, 0) / 64 to the nearest, for a and b below 128. `bytes` holds the int8 numbers
+// p >= 0 and q <= 0, as p q p q from the low end.
+PYBP_INLINE Vec<uint8_t> weighted_difference(Vec<uint8_t> a, Vec<uint8_t> b, uint32_t bytes) {
+#if defined(__AVX2__)
+#if defined(__AVX512BW__)
+#define PYBP_WIDE(name) _mm512_##name
+#else
+#define PYBP_WIDE(name) _mm256_##name
+#endif
+  const auto weigh = [=](auto pairs) PYBP_LAMBDA_INLINE {
+    return PYBP_WIDE(mulhrs_epi16)(PYBP_WIDE(maddubs_epi16)(pairs, Vec<uint32_t>(bytes)),
+                                   Vec<int16_t>(32768 / 64));
+  };
+  return PYBP_WIDE(packus_epi16)(weigh(PYBP_WIDE(unpacklo_epi8)(a, b)),
+                                 weigh(PYBP_WIDE(unpackhi_epi8)(a, b)));
+#undef PYBP_WIDE
+#else
+  const Vec<uint16_t> x = bitwise_cast<uint16_t>(a), y = bitwise_cast<uint16_t>(b), low(0x00FF);
+  const Vec<uint16_t> p(bytes & 0xFFU), minus_q(-(bytes >> 8U) & 0xFFU), half(32);
+  const Vec<uint16_t> even = ssub((x & low) * p + half, (y & low) * minus_q) >> 6;
+  const Vec<uint16_t> odd = ssub((x >> 8) * p + half, (y >> 8) * minus_q) >> 6;
+  return bitwise_cast<uint8_t>(even | (odd << 8));
+#endif
+}
+
 // ---- Parts: the 16-byte pieces of a vector, within which shuffles are cheap ----
 
 template <class T>

@@ -21,24 +21,27 @@ auto with_kernels(Element precision, Use use) {
 
 Decoder::Decoder(const DecoderSettings& settings, TannerGraph graph,
                  const std::vector<int32_t>& sent, const std::vector<int32_t>& shortened,
-                 const std::vector<int32_t>& places, std::optional<Layout> layout)
+                 const std::vector<int32_t>& places, std::optional<Layout> layout,
+                 DecoderWeights weights)
     : settings_(settings),
       graph_(std::move(graph)),
       mapping_(sent, shortened, places),
-      layout_(on_hard_decisions(settings.rule.rule) ? Layout::frames : layout) {}
+      weights_(std::move(weights)),
+      layout_(on_hard_decisions(settings.rule.rule) || weights_.differ_within_circulants(graph_)
+                  ? Layout::frames
+                  : layout) {}
 
 Decoder::~Decoder() {
-  for (const auto& of_layout : programs_) {
+  for (const auto& of_layout : plans_) {
     for (const auto& built : of_layout) delete built.load();
   }
 }
 
 void Decoder::run(FrameStream& stream, Size expected_frames, bool soft) const {
   with_kernels(settings_.precision, [&](const auto& table) {
-    const DecodeJob job{settings_, mapping_.view(),
-                        program(layout_for(expected_frames, table.lanes), table.lanes), soft};
-    const Workspace workspace(table.workspace_bytes(job));
-    table.decode(job, stream, workspace.data());
+    const DecodeJob work = job(layout_for(expected_frames, table.lanes), table.lanes, soft);
+    const Workspace workspace(table.workspace_bytes(work));
+    table.decode(work, stream, workspace.data());
   });
 }
 
@@ -71,14 +74,17 @@ Layout Decoder::layout_for(Size frames, Size lanes) const {
   return by_frames < by_circulants ? Layout::frames : Layout::circulants;
 }
 
-const Program& Decoder::program(Layout layout, Size lanes) const {
-  auto& slot = programs_[static_cast<int>(layout)][__builtin_ctzll(lanes)];
+DecodeJob Decoder::job(Layout layout, Size lanes, bool soft) const {
+  auto& slot = plans_[static_cast<int>(layout)][__builtin_ctzll(lanes)];
   if (slot.load() == nullptr) {
-    const auto* built = new DecoderProgram(graph_, layout, lanes);
-    const DecoderProgram* none = nullptr;
+    const auto* built =
+        new Plan{{graph_, layout, lanes},
+                 {weights_, graph_, settings_.precision, layout == Layout::frames ? 1 : lanes}};
+    const Plan* none = nullptr;
     if (!slot.compare_exchange_strong(none, built)) delete built;
   }
-  return slot.load()->view();
+  const Plan& plan = *slot.load();
+  return {settings_, mapping_.view(), plan.program.view(), soft, plan.weights.view()};
 }
 
 }  // namespace pybp

@@ -9,6 +9,7 @@
 #include "core/decoder.hpp"
 #include "runtime/column_mapping.hpp"
 #include "runtime/decoder_program.hpp"
+#include "runtime/decoder_weights.hpp"
 
 namespace pybp {
 
@@ -17,7 +18,7 @@ class Decoder {
   // With no `layout`, each job gets the one that suits it.
   Decoder(const DecoderSettings& settings, TannerGraph graph, const std::vector<int32_t>& sent,
           const std::vector<int32_t>& shortened, const std::vector<int32_t>& places,
-          std::optional<Layout> layout);
+          std::optional<Layout> layout, DecoderWeights weights);
   ~Decoder();
   Decoder(const Decoder&) = delete;
   Decoder& operator=(const Decoder&) = delete;
@@ -33,19 +34,27 @@ class Decoder {
   const DecoderSettings& settings() const { return settings_; }
   Size bits_sent() const { return mapping_.view().bits_sent; }
   Size columns() const { return graph_.columns; }
+  Size weight_count() const { return weights_.count; }
+  // What a kernel of this vector width is given. It points into the decoder.
+  DecodeJob job(Layout layout, Size lanes, bool soft) const;
 
  private:
+  struct Plan {
+    DecoderProgram program;
+    ArrangedWeights weights;
+  };
+
   Size lanes() const;
   Layout layout_for(Size frames, Size lanes) const;
-  const Program& program(Layout layout, Size lanes) const;
 
   DecoderSettings settings_;
   TannerGraph graph_;
   ColumnMapping mapping_;
+  DecoderWeights weights_;
   std::optional<Layout> layout_;
   // Built on first use, by layout and by the logarithm of the lane count. A lock could be left held
   // in a forked child.
-  mutable std::array<std::array<std::atomic<const DecoderProgram*>, 7>, 2> programs_{};
+  mutable std::array<std::array<std::atomic<const Plan*>, 7>, 2> plans_{};
 };
 
 }  // namespace pybp

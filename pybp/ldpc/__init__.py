@@ -11,6 +11,7 @@ from pybp.ldpc.files import read
 from pybp.ldpc.plotting import plot
 from pybp.ldpc.result import Result
 from pybp.ldpc.simulation import simulate
+from pybp.ldpc.weights import Weights
 
 __all__ = [
     "AWGN",
@@ -24,6 +25,7 @@ __all__ = [
     "Point",
     "Rayleigh",
     "Result",
+    "Weights",
     "codes",
     "plot",
     "read",

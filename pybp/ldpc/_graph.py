@@ -60,5 +60,36 @@ def with_syndrome_bits(graph: Graph) -> Graph:
     )
 
 
+def weight_count(code: Code, per: str) -> int:
+    """How many scales an iteration has."""
+    if per != "circulant":
+        return code.H.nnz if per == "edge" else 1
+    graph = graph_of(code)
+    if graph.lifting == 1:
+        raise ValueError(
+            f"weights per circulant need a quasi-cyclic code with its lifting; got {code!r}"
+        )
+    return len(graph.blocks)
+
+
+def weight_index(graph: Graph, per: str) -> Array:
+    """The column of the weights for each circulant, or per edge for each (circulant, row)."""
+    z, circulants = graph.lifting, len(graph.blocks)
+    if per == "iteration":
+        return np.zeros(circulants, np.int32)
+    rows = np.arange(z)
+    in_h = np.argsort(graph.places)[
+        graph.blocks[:, None] * z + (rows + graph.shifts[:, None]) % z
+    ] + (owners(graph.layer_starts).astype(np.int64)[:, None] * z + rows) * len(graph.places)
+    # Gaps sort last. Their messages go nowhere, so any weight will do.
+    in_h.flat[graph.gaps] = np.iinfo(np.int64).max
+    keys = in_h.ravel() if per == "edge" else in_h.min(1)
+    index = np.empty(len(keys), np.int32)
+    index[np.argsort(keys, kind="stable")] = np.arange(len(keys))
+    if per == "edge":
+        index[graph.gaps] = 0
+    return index
+
+
 def _graph(lifting: int, *arrays: Array) -> Graph:
     return Graph(lifting, *(np.ascontiguousarray(array, np.int32) for array in arrays))

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pybp import _backend, _checks, _rules
+from pybp import _backend, _checks, _decoder_records, _rules
 from pybp._decoder_records import Graph, Settings
-from pybp.ldpc import _graph, _received
+from pybp._files import PathLike
+from pybp.ldpc import _decoder_file, _graph, _received
 from pybp.ldpc.code import Code
 from pybp.ldpc.result import Result
+from pybp.ldpc.weights import Weights
 
 if TYPE_CHECKING:
     from pybp._reference import Decoder as Engine
@@ -22,6 +24,8 @@ PRECISIONS = ("float32", "float64", "int8")
 MAX_ITERATIONS = 2**31 - 1
 
 _PICKLE_VERSION = 1
+# In int8, trained offsets are 64ths of this, and a frame's scale moves to make it a whole number.
+_INT8_OFFSET_UNIT = 4.0
 
 
 class Decoder:
@@ -38,6 +42,8 @@ class Decoder:
         early_stop: whether a frame ends with the first iteration that satisfies every check.
         scale: what "normalized-min-sum" multiplies each message by.
         offset: what "offset-min-sum" takes off each message, in LLR units.
+        weights: for "min-sum", a scale and an offset for each edge and iteration, such as
+            ``pybp.learned.train`` finds.
 
     >>> hamming = Code([[1, 1, 0, 1, 1, 0, 0], [1, 0, 1, 1, 0, 1, 0], [0, 1, 1, 1, 0, 0, 1]])
     >>> result = Decoder(hamming).decode([-3.0, -0.5, -2.0, -4.0, 3.0, -2.5, 2.0])
@@ -56,6 +62,7 @@ class Decoder:
         *,
         scale: float | None = None,
         offset: float | None = None,
+        weights: Weights | None = None,
     ) -> None:
         if not isinstance(code, Code):
             raise TypeError(
@@ -65,7 +72,12 @@ class Decoder:
         _checks.choice("schedule", schedule, SCHEDULES)
         if _checks.choice("precision", precision, PRECISIONS) == "int8":
             _checks.choice("with precision 'int8', rule", rule, _rules.MIN_SUM_RULES)
+        if weights is not None:
+            _check_weights(weights, code, rule)
+            if precision == "int8" and weights.offsets.any():
+                resolved = resolved._replace(offset=_INT8_OFFSET_UNIT)
         self._code = code
+        self._weights = weights
         self._settings = Settings(
             resolved,
             precision,
@@ -111,9 +123,26 @@ class Decoder:
     def replace(self, **changes: Any) -> "Decoder":
         """A decoder like this one, with some of the constructor's arguments changed."""
         arguments = self._arguments()
+        arguments["weights"] = self._weights
         if changes.get("rule", self.rule) != self.rule:
-            del arguments["scale"], arguments["offset"]
+            del arguments["scale"], arguments["offset"], arguments["weights"]
         return Decoder(changes.pop("code", self._code), **arguments | changes)
+
+    def save(self, path: PathLike) -> None:
+        """Write the code, the settings and any weights to a safetensors file."""
+        _decoder_file.write(path, self._code, self._arguments(), self._weights)
+
+    @staticmethod
+    def load(path: PathLike, code: Code | None = None) -> "Decoder":
+        """Read what ``save`` wrote. With ``code``, a file made for any other code is refused.
+
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     Decoder(Code([[1, 1, 1]]), "min-sum").save(f"{folder}/parity.safetensors")
+        ...     Decoder.load(f"{folder}/parity.safetensors").label
+        'min-sum, layered, 50 iterations'
+        """
+        return _decoder_file.read(path, code, Decoder)
 
     @property
     def code(self) -> Code:
@@ -148,25 +177,33 @@ class Decoder:
         return self._settings.rule.offset if self.rule == "offset-min-sum" else None
 
     @property
+    def weights(self) -> Weights | None:
+        return self._weights
+
+    @property
     def label(self) -> str:
         """A short description, for tables and legends."""
         parameter = "".join(
             f" {value:g}" for value in (self.scale, self.offset) if value is not None
         )
+        if self._weights is not None:
+            parameter = f" trained per {self._weights.per} ({self._weights.fingerprint[:4]})"
         precision = "" if self.precision == "float32" else f", {self.precision}"
         return f"{self.rule}{parameter}, {self.schedule}, {self.max_iter} iterations{precision}"
 
     @property
     def fingerprint(self) -> str:
-        """A digest of the code and the settings, the same on any machine and release."""
-        text = json.dumps([self._code.fingerprint, self._arguments()], sort_keys=True)
+        """A digest of the code, settings and weights, the same on any machine and release."""
+        trained = [] if self._weights is None else [self._weights.fingerprint]
+        text = json.dumps([self._code.fingerprint, self._arguments(), *trained], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:32]
 
     def __repr__(self) -> str:
         return f"<Decoder {self.label}, of {self._code!r}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"version": _PICKLE_VERSION, "code": self._code, "arguments": self._arguments()}
+        arguments = self._arguments() | {"weights": self._weights}
+        return {"version": _PICKLE_VERSION, "code": self._code, "arguments": arguments}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state["version"] > _PICKLE_VERSION:
@@ -191,8 +228,33 @@ class Decoder:
         key = kernels, towards_syndrome
         if key not in self._engines:
             graph = _graph.with_syndrome_bits(self._graph) if towards_syndrome else self._graph
-            self._engines[key] = kernels.Decoder(self._settings, graph)
+            self._engines[key] = kernels.Decoder(
+                self._settings, graph, self._weight_record(towards_syndrome)
+            )
         return self._engines[key]
+
+    def _weight_record(self, towards_syndrome: bool) -> _decoder_records.Weights | None:
+        if self._weights is None:
+            return None
+        graph, per = self._graph, self._weights.per
+        unit = np.float32(self._settings.rule.offset or 1)
+        values = np.stack([self._weights.scales, self._weights.offsets / unit], 1)
+        index = _graph.weight_index(graph, per)
+        if towards_syndrome:
+            # The syndrome's bits are certain, and a further weight of zero sends them nothing.
+            by_circulant = index.reshape(-1, graph.lifting if per == "edge" else 1)
+            index = np.insert(by_circulant, graph.layer_starts[1:], values.shape[2], 0).ravel()
+            values = np.pad(values, ((0, 0), (0, 0), (0, 1)))
+        return _decoder_records.Weights(np.ascontiguousarray(values), index)
+
+
+def _check_weights(weights: object, code: Code, rule: str) -> None:
+    if not isinstance(weights, Weights):
+        raise TypeError(f"weights must be ldpc.Weights; got {type(weights).__name__}")
+    if rule != "min-sum":
+        raise ValueError(f"weights= belongs to rule 'min-sum'; rule {rule!r} has none")
+    if weights.code != code or weights.scales.shape[1] != _graph.weight_count(code, weights.per):
+        raise _decoder_file.other_code_error(weights.code, code)
 
 
 def _typical_magnitude(code: Code) -> float:

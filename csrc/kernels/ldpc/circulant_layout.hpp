@@ -62,6 +62,7 @@ void decode_circulants(const DecodeJob& job, DecoderMemory<T>& memory, FrameStre
     do {
       if (settings.max_iter > 0) {
         if (stream.interrupted()) return;
+        memory.iteration = iterations;
         iterate(job, memory, iterations++ == 0 ? all_lanes<T> : 0);
       }
       if (settings.early_stop || iterations == settings.max_iter) {

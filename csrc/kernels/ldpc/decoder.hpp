@@ -33,6 +33,10 @@ void iterate_min_sum(const DecodeJob& job, const DecoderMemory<T>& memory, uint6
       [&](const auto& rule) { pass_messages<widest_in_registers<T>>(rule, job, memory, fresh); });
 }
 
+// In weighted_min_sum.cpp.
+template <class T>
+void iterate_weighted(const DecodeJob& job, const DecoderMemory<T>& memory, uint64_t fresh);
+
 template <class T, class Terms, int widest_fixed = 0>
 void iterate_sum_product(const DecodeJob& job, const DecoderMemory<T>& memory, uint64_t fresh) {
   pass_messages<widest_fixed>(SumProduct<Terms>{}, job, memory, fresh);
@@ -73,7 +77,9 @@ void decode(const DecodeJob& job, FrameStream& stream, void* workspace) {
   DecoderMemory<T> memory(job, workspace);
   const auto layout =
       job.program.layout == Layout::frames ? decode_frames<T> : decode_circulants<T>;
-  layout(job, memory, stream, iteration_for<T>(job.settings.rule.rule));
+  layout(
+      job, memory, stream,
+      job.weights.iterations > 0 ? iterate_weighted<T> : iteration_for<T>(job.settings.rule.rule));
 }
 
 template <class T>

@@ -30,6 +30,8 @@ struct DecoderMemory {
   // For each lane: what an LLR of 1 has become, and the rule's offset in those units.
   float scales[lanes<T>] = {};
   T offsets[lanes<T>] = {};
+  // Counted from 0. It holds for all lanes only where weights differ by iteration.
+  Size iteration = 0;
 
   // A null workspace only counts the bytes.
   DecoderMemory(const DecodeJob& job, void* workspace)

@@ -36,7 +36,9 @@ void decode_frames(const DecodeJob& job, DecoderMemory<T>& memory, FrameStream& 
   bool more = true;
   for (int64_t round = 0; !stream.interrupted();) {
     uint64_t fresh = 0;
-    for (uint64_t idle = ~busy & all_lanes<T>; idle != 0 && more; idle &= idle - 1) {
+    // Where weights differ by iteration, the lanes must keep in step.
+    const bool refill = busy == 0 || job.weights.iterations <= 1;
+    for (uint64_t idle = refill ? ~busy & all_lanes<T> : 0; idle != 0 && more; idle &= idle - 1) {
       const Size lane = __builtin_ctzll(idle);
       more = io.read(lane, ids[lane]);
       fresh |= uint64_t{more} << lane;
@@ -47,6 +49,7 @@ void decode_frames(const DecodeJob& job, DecoderMemory<T>& memory, FrameStream& 
     rows_to_lanes(memory.rows, memory.row_stride, columns, fresh, memory.posteriors);
 
     if (settings.max_iter > 0) {
+      memory.iteration = round - started[0];
       iterate(job, memory, fresh);
       ++round;
     }

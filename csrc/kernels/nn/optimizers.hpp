@@ -1,7 +1,7 @@
 // The update rules.
 #pragma once
 
-#include "core/network.hpp"
+#include "core/update_rule.hpp"
 #include "kernels/simd.hpp"
 
 namespace pybp::PYBP_ISA {

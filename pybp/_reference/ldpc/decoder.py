@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pybp._decoder_records import Graph, Settings
+from pybp._decoder_records import Graph, Settings, Weights
 from pybp._reference.ldpc import frames, hard_decisions, message_passing
 from pybp._reference.ldpc.rules import Array
 
@@ -13,8 +13,8 @@ EDGES_AT_ONCE = 2**22
 
 
 class Decoder:
-    def __init__(self, settings: Settings, graph: Graph) -> None:
-        self.settings, self.graph = settings, graph
+    def __init__(self, settings: Settings, graph: Graph, weights: Weights | None) -> None:
+        self.settings, self.graph, self.weights = settings, graph, weights
         self.edges = hard_decisions.Edges(graph)
 
     def decode(
@@ -60,4 +60,4 @@ class Decoder:
             return hard_decisions.flip_bits(self.edges, channel, weighted=rule != "bit-flipping")
         if rule in ("gallager-a", "gallager-b"):
             return hard_decisions.pass_votes(self.edges, channel, unanimous=rule == "gallager-a")
-        return message_passing.iterate(self.settings, self.graph, channel, scales)
+        return message_passing.iterate(self.settings, self.graph, channel, scales, self.weights)

@@ -1,11 +1,11 @@
 """Iterations of belief propagation. A posterior is the channel value plus the stored messages."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import count, pairwise
 
 import numpy as np
 
-from pybp._decoder_records import Graph, Settings
+from pybp._decoder_records import Graph, Settings, Weights
 from pybp._reference.ldpc import rules
 from pybp._reference.ldpc.frames import CERTAIN
 from pybp._reference.ldpc.rules import Array
@@ -22,6 +22,14 @@ def layers_of(graph: Graph) -> Iterator[tuple[Array, Array]]:
             yield columns[:, start:end], present[:, start:end]
 
 
+def weight_columns(graph: Graph, weights: Weights) -> list[Array]:
+    """For each layer, which weight each entry has. Broadcasts to (rows, degree)."""
+    index = weights.choices.reshape(
+        -1, 1 if len(weights.choices) == len(graph.blocks) else graph.lifting
+    )
+    return [index[start:end].T for start, end in pairwise(graph.layer_starts) if start < end]
+
+
 class FloatArithmetic:
     certain = CERTAIN
 
@@ -33,6 +41,9 @@ class FloatArithmetic:
 
     def messages(self, incoming: Array) -> Array:
         return rules.apply(self.rule, incoming, 1e27)
+
+    def weighted_messages(self, incoming: Array, scales: Array, offsets: Array) -> Array:
+        return rules.min_sum(incoming, scales, offsets, 1e27)
 
     def add(self, posterior: Array, old: Array, new: Array) -> tuple[Array, Array]:
         """The layered update of a posterior, and the message to store."""
@@ -78,6 +89,9 @@ class IntegerArithmetic(FloatArithmetic):
     def messages(self, incoming: Array) -> Array:
         return rules.integer_min_sum(incoming, self.scale, self.offsets)
 
+    def weighted_messages(self, incoming: Array, scales: Array, offsets: Array) -> Array:
+        return rules.weighted_integer_min_sum(incoming, scales, offsets, self.offsets)
+
     def add(self, posterior: Array, old: Array, new: Array) -> tuple[Array, Array]:
         rest = self.without(posterior, old)
         total = np.clip(rest + new, -128, 127)
@@ -88,7 +102,9 @@ class IntegerArithmetic(FloatArithmetic):
         return total, old + (total - posterior)
 
 
-def iterate(settings: Settings, graph: Graph, channel: Array, scales: Array) -> Iterator[Array]:
+def iterate(
+    settings: Settings, graph: Graph, channel: Array, scales: Array, weights: Weights | None
+) -> Iterator[Array]:
     """Yields the posteriors (frames, columns) at the start and after each iteration."""
     kind = RatioArithmetic if settings.rule.name == "sum-product" else FloatArithmetic
     arithmetic = (IntegerArithmetic if settings.precision == "int8" else kind)(settings, scales)
@@ -97,13 +113,19 @@ def iterate(settings: Settings, graph: Graph, channel: Array, scales: Array) -> 
     posteriors = np.clip(channel, -certain, certain)
     layers = list(layers_of(graph))
     stored = [np.zeros((len(channel), *columns.shape), channel.dtype) for columns, _ in layers]
-    while True:
+    chosen = weight_columns(graph, weights) if weights else []
+    for iteration in count():
         yield posteriors
         source = posteriors.copy() if settings.flooding else posteriors
-        for (columns, present), old in zip(layers, stored, strict=True):
+        for layer, ((columns, present), old) in enumerate(zip(layers, stored, strict=True)):
             incoming = arithmetic.without(np.where(present, source[:, columns], certain), old)
             before = np.where(present, posteriors[:, columns], certain)
-            after, old[...] = update(before, old, arithmetic.messages(incoming))
+            if weights is None:
+                messages = arithmetic.messages(incoming)
+            else:
+                current = weights.values[min(iteration, len(weights.values) - 1)]
+                messages = arithmetic.weighted_messages(incoming, *current[:, chosen[layer]])
+            after, old[...] = update(before, old, messages)
             # A block's first circulant sets its posteriors, and later ones add their changes.
             repeated = np.diff(columns[0] // graph.lifting, prepend=-1) == 0
             first = present & ~repeated

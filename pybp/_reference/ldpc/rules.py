@@ -35,6 +35,14 @@ def integer_min_sum(llrs: Array, scale: float, offsets: Array) -> Array:
     return with_other_signs(np.maximum((least * fraction + 128) // 256 - offsets, 0), llrs)
 
 
+def weighted_integer_min_sum(llrs: Array, scales: Array, offsets: Array, units: Array) -> Array:
+    """Both weights are in 64ths, and the offsets are multiples of each frame's unit."""
+    plus, minus = np.minimum(np.rint(scales * 64), 127), np.minimum(np.rint(offsets * 64), 128)
+    least = over_others(np.minimum, np.abs(llrs), 127)
+    magnitudes = np.clip((least * plus - units * minus + 32) // 64, 0, 63)
+    return with_other_signs(magnitudes.astype(llrs.dtype), llrs)
+
+
 def probability_form(llrs: Array, largest: float) -> Array:
     """The other bits' sum is wrong with probability (1 − ∏ (1 − 2 p)) / 2."""
     with np.errstate(over="ignore", divide="ignore"):

@@ -1,0 +1,72 @@
+"""int8 stays within 0.1 dB of float32: with 0.1 dB more, it makes no more errors."""
+
+import numpy as np
+import pytest
+
+from pybp import ldpc
+from pybp._rules import MIN_SUM_RULES
+from tests.ldpc.decoding import noisy_frames
+
+WIMAX = ldpc.codes.wimax(576, "1/2")
+
+# Each family in its waterfall, for plain min-sum and for the two corrected rules.
+FAMILIES = {
+    "wifi": (lambda: ldpc.codes.wifi(648, "5/6"), 3.6, 3.5),
+    "wimax": (lambda: WIMAX, 2.0, 1.7),
+    "nr": (lambda: ldpc.codes.nr(200, 1000), 1.8, 0.8),
+    "ar4ja": (lambda: ldpc.codes.ar4ja(1024, "1/2"), 2.05, 1.3),
+    "c2": (ldpc.codes.ccsds_c2, 3.8, 3.55),
+    "dvbs2": (lambda: ldpc.codes.dvbs2(16200, "8/9"), 3.7, 3.57),
+}
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("rule", MIN_SUM_RULES)
+def test_int8_loses_under_a_tenth_of_a_decibel(family, rule):
+    build, plain_db, corrected_db = FAMILIES[family]
+    decoder = ldpc.Decoder(build(), rule)
+    db = plain_db if rule == "min-sum" else corrected_db
+    frames = {"frame_errors": None, "max_frames": 4 * 10**6 // decoder.code.n}
+    (exact,) = ldpc.simulate(decoder, [db], **frames)
+    (coarse,) = ldpc.simulate(decoder.replace(precision="int8"), [db + 0.1], **frames)
+    assert 10 <= exact.frame_errors < exact.frames
+    assert coarse.frame_errors <= exact.frame_errors
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rule", ["normalized-min-sum", "offset-min-sum"])
+def test_int8_has_no_floor_near_one_error_in_100_000_frames(rule):
+    decoder = ldpc.Decoder(WIMAX, rule)
+    frames = {"frame_errors": None, "max_frames": 5 * 10**6}
+    (exact,) = ldpc.simulate(decoder, [3.1], **frames)
+    (coarse,) = ldpc.simulate(decoder.replace(precision="int8"), [3.2], **frames)
+    assert coarse.frame_errors <= exact.frame_errors < 250
+
+
+@pytest.mark.parametrize("rule", ["min-sum", "normalized-min-sum"])
+@pytest.mark.parametrize("factor", [1 / 16, 16, 1e-9, 3e7])
+def test_the_scale_of_float_llrs_does_not_matter(rule, factor):
+    decoder = ldpc.Decoder(WIMAX, rule, precision="int8")
+    failures = np.sum(~decoder.decode(noisy_frames(WIMAX, 3000, 1.7)[1]).converged)
+    scaled = decoder.decode(noisy_frames(WIMAX, 3000, 1.8)[1] * factor)
+    assert 0 < np.sum(~scaled.converged) <= failures
+
+
+@pytest.mark.parametrize("known", [1e3, 1e30, np.inf])
+def test_known_bits_do_not_crush_the_others(known):
+    messages, llr = noisy_frames(WIMAX, 300, 1.5)
+    llr[:, :100] = known * (1 - 2.0 * messages[:, :100])
+    result = ldpc.Decoder(WIMAX, "normalized-min-sum", precision="int8").decode(llr)
+    assert (result.message == messages).all(1).mean() > 0.98
+
+
+@pytest.mark.parametrize("rule", MIN_SUM_RULES)
+@pytest.mark.parametrize("schedule", ["layered", "flooding"])
+@pytest.mark.parametrize("size", [8, 40, 127])
+def test_a_clean_frame_stays_decoded_with_high_bit_degrees(rule, schedule, size):
+    for code in (ldpc.codes.nr(1056, 3168), ldpc.codes.dvbs2(16200, "1/2"), ldpc.codes.ccsds_c2()):
+        messages, _ = noisy_frames(code, 2, 0)
+        llr = np.where(code.encode(messages), -size, size).astype(np.int8)
+        result = ldpc.Decoder(code, rule, schedule, 50, "int8", early_stop=False).decode(llr)
+        assert result.converged.all()
+        np.testing.assert_array_equal(result.message, messages)

@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import io
 import os
 import sys
 import tokenize
@@ -27,6 +28,9 @@ _OWNERS = {"scale": "normalized-min-sum", "offset": "offset-min-sum"}
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status: 2 after an error, 130 after Ctrl-C."""
     commands = {"simulate": _simulate, "encode": _encode, "decode": _decode, "info": _info}
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A code's name that the terminal cannot show must not cost the results.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         arguments = _arguments.parser().parse_args(argv)
         with pybp.config(**_given(arguments, "threads")):

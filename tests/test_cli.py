@@ -1,5 +1,6 @@
 import io
 import shlex
+import socket
 import sys
 from pathlib import Path
 
@@ -100,6 +101,24 @@ def test_info_describes_a_code(run, text, code):
     shown = dict(line.split(": ") for line in run(f"info {text} --girth").splitlines())
     assert (shown["fingerprint"], shown["k"]) == (code.fingerprint, str(code.k))
     assert shown["girth"] == str(code.girth())
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped(run, monkeypatch):
+    CODE.write("λ.qc")
+    monkeypatch.setattr(
+        sys, "stdout", io.TextIOWrapper(shown := io.BytesIO(), "ascii", write_through=True)
+    )
+    run("simulate λ.qc --ebn0 1")
+    assert shown.getvalue().startswith(rb"\u03bb: sum-product")
+
+
+def test_a_scheduler_that_does_not_answer_gets_one_line(run):
+    dask = pytest.importorskip("dask")
+    with socket.socket() as silent, dask.config.set({"distributed.comm.timeouts.connect": "0.3s"}):
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        (error,) = run(f"simulate code.qc --ebn0 1 --scheduler {address}", 2).splitlines()
+    assert address in error
 
 
 def test_info_describes_the_build(run):

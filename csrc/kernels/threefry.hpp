@@ -42,6 +42,7 @@ PYBP_NOINLINE void random_bits(const RandomStream& stream, Size first, Size bloc
   const Words low(static_cast<uint32_t>(stream.frame));
   const Words high(static_cast<uint32_t>(stream.frame >> 32U));
   const Words purpose(static_cast<uint32_t>(stream.purpose));
+  constexpr size_t words_each = lanes<uint32_t> / lanes<T>;
   size_t column = 0;
   const auto draw = [&](auto constant) PYBP_LAMBDA_INLINE {
     constexpr int ways = decltype(constant)::value;
@@ -58,8 +59,7 @@ PYBP_NOINLINE void random_bits(const RandomStream& stream, Size first, Size bloc
         const size_t at = column / random_row * random_block + column % random_row;
         PYBP_UNROLL
         for (Size row = 0; row < 4; ++row) {
-          store(out + (at + row * random_row) * sizeof(uint32_t) / sizeof(T),
-                bitwise_cast<T>(word[row]));
+          store(out + (at + row * random_row) / words_each, bitwise_cast<T>(word[row]));
         }
         column += lanes<uint32_t>;
       }

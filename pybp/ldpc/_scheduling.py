@@ -74,12 +74,12 @@ def _batch_size(point: Point, last: Outcome | None, seconds: float, threads: int
 
 def run_here(decoder: Decoder, point: Point, settings: Settings) -> Points:
     """Yield the point after each batch, until it is finished."""
-    start, outcome = time.monotonic() - point.seconds, None
+    outcome = None
     while not settings.is_finished(point):
         threads = _config.current.threads
         size = _batch_size(point, outcome, _BATCH_SECONDS, threads)
         outcome = _batches.run(decoder, settings.batch(point, point.frames, size), threads)
-        point = outcome.added_to(point, settings.frame_errors, time.monotonic() - start)
+        point = outcome.added_to(point, settings.frame_errors, point.seconds + outcome.seconds)
         yield point
 
 

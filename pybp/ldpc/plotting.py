@@ -47,7 +47,7 @@ def plot(
         path: a picture to save, such as "curves.png". Without it, the figure belongs to pyplot.
         rate: "ber", "fer", or "both" side by side.
         labels: one for each curve, in place of its own.
-        title: by default the code's name, if all the curves share it.
+        title: by default what the curves have in common.
         uncoded: draw the bit error rate without a code.
         ax: axes to draw one rate into.
     """
@@ -56,16 +56,15 @@ def plot(
     if ax is not None and len(rates) > 1:
         raise ValueError("one pair of axes shows one rate: give rate='ber' or rate='fer' with ax")
     format = None if path is None else picture_format(path)
-    lines = _lines(chosen, labels)
+    common, names = _names(chosen, shorten=title is None and labels is None)
+    lines = _lines(chosen, names, labels)
     x_name = _x_name([point.channel for line in lines for point in line.points])
 
     panels = [ax] if ax is not None else _new_panels(len(rates), in_pyplot=path is None)
     for panel, name in zip(panels, rates, strict=True):
         _draw(panel, lines, x_name, name, uncoded and name == "ber", legend=panel is panels[0])
     figure: Any = panels[0].figure
-    codes = {curve.code for curve in chosen}
-    if title is None:
-        title = codes.pop() if len(codes) == 1 else ""
+    title = common if title is None else title
     (figure.suptitle if len(panels) > 1 else panels[0].set_title)(title, parse_math=False)
     if path is not None:
         with replace_atomically(path) as file:
@@ -92,11 +91,21 @@ def _new_panels(count: int, in_pyplot: bool) -> list["Axes"]:
     return list(figure.subplots(1, count, squeeze=False)[0])
 
 
-def _lines(curves: list[Curve], labels: Iterable[str] | None) -> list[_Line]:
+def _names(curves: list[Curve], shorten: bool) -> tuple[str, list[str]]:
+    """A title, and a name for each curve. Settings that all share may move to the title."""
+    codes = {curve.code for curve in curves}
+    parts = [curve.label.split(", ") for curve in curves]
+    later = parts[0][1:] if shorten and parts else []
+    shared = [part for part in later if all(part in others[1:] for others in parts)]
+    names = [", ".join(part for part in each if part not in shared) for each in parts]
+    if len(codes) == 1:
+        return ", ".join([*codes, *shared]), names
+    return ", ".join(shared), [f"{c.code}: {name}" for c, name in zip(curves, names, strict=True)]
+
+
+def _lines(curves: list[Curve], names: list[str], labels: Iterable[str] | None) -> list[_Line]:
     """A line for each curve and kind of channel, named by what sets it apart."""
-    several_codes = len({curve.code for curve in curves}) > 1
     several_kinds = len({point.channel.family for curve in curves for point in curve}) > 1
-    names = [f"{curve.code}: {curve.label}" if several_codes else curve.label for curve in curves]
     if labels is not None:
         names = [labels] if isinstance(labels, str) else [*map(str, labels)]
         if len(names) != len(curves):
@@ -163,8 +172,8 @@ def _draw_uncoded(ax: "Axes", points: list[Point], x_name: str) -> list[tuple[An
     places = [_x(point, x_name) for point in points]
     x = np.linspace(min(places), max(places), 100)
     families = {point.channel.family: point.channel for point in points}
-    # The coded curves set the range: an uncoded one can fall through hundreds of decades.
-    floor = ax.get_ylim()[0]
+    # An uncoded curve can fall through hundreds of decades, which would flatten the others.
+    floor = ax.get_ylim()[0] / 10
     entries = []
     for (family, channel), style in zip(families.items(), cycle(["--", ":", "-."])):
         unset: dict[str, Any] = {} if x_name == "p" else {"ebn0_db": None, "esn0_db": None}

@@ -134,7 +134,7 @@ def _channels(
         raise TypeError("give exactly one of ebn0_db, esn0_db and channels")
     if channels is not None:
         if fading or modulation != "bpsk":
-            raise TypeError("modulation and fading go with ebn0_db or esn0_db, not with channels")
+            raise TypeError("modulation and fading apply only to points given as Eb/N0 or Es/N0")
         return _listed("channels", channels, Channel)
     if fading not in (True, False):
         raise TypeError(f"fading must be True or False; got {fading!r}")

@@ -15,8 +15,12 @@ from tests.support import ROOT
 CODE = codes.wimax(576, "1/2")
 DECODER = ldpc.Decoder(CODE, rule="min-sum", precision="int8", max_iter=10)
 STORED = ROOT / "tests" / "stored" / "curves-1.json"
-# These channels and this decoder count the same on every instruction set.
-STORED_RUN = {"channels": [ldpc.BSC(0.05), ldpc.BEC(0.35)], "seed": 7}
+# Without iterations, the counts depend on the messages and the noise alone.
+STORED_RUN = {
+    "decoder": ldpc.Decoder(CODE, max_iter=0),
+    "channels": [ldpc.BSC(0.001), ldpc.BEC(0.002)],
+    "seed": 7,
+}
 
 
 @pytest.fixture
@@ -98,7 +102,7 @@ def test_other_settings_are_refused_and_the_file_is_left_intact(path, change, me
 def test_a_damaged_or_foreign_file_is_refused_and_left_intact(path, old, new, message):
     path.write_text(text := STORED.read_text().replace(old, new))
     with pytest.raises(ValueError, match=message):
-        ldpc.simulate(DECODER, checkpoint=path, **STORED_RUN)
+        ldpc.simulate(checkpoint=path, **STORED_RUN)
     assert path.read_text() == text
 
 
@@ -116,9 +120,9 @@ def test_a_path_that_cannot_be_written_is_refused_before_any_work(tmp_path, firs
 def test_a_checkpoint_of_version_1_still_resumes(path):
     shutil.copy(STORED, path)
     (stored,) = ldpc.read_curves(path)
-    curve = ldpc.simulate(DECODER, checkpoint=path, frame_errors=30, **STORED_RUN)
+    curve = ldpc.simulate(checkpoint=path, frame_errors=30, **STORED_RUN)
     assert [point.frame_errors for point in (*stored, *curve)] == [20, 20, 30, 30]
-    assert curve == ldpc.simulate(DECODER, frame_errors=30, **STORED_RUN)
+    assert curve == ldpc.simulate(frame_errors=30, **STORED_RUN)
 
 
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
@@ -155,6 +159,6 @@ def test_a_changed_checkpoint_is_read_or_refused(path):
             for row in curve.rows():
                 assert 0 <= row["ber_low"] <= row["ber"] <= row["ber_high"] <= 1
                 assert 0 <= row["fer_low"] <= row["fer"] <= row["fer_high"] <= 1
-        ldpc.simulate(DECODER, checkpoint=path, max_frames=1, **STORED_RUN)
+        ldpc.simulate(checkpoint=path, max_frames=1, **STORED_RUN)
 
     assert fuzz(read_and_use, samples, path)

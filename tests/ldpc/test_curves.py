@@ -124,6 +124,13 @@ def test_lines_are_named_by_what_sets_them_apart(tmp_path):
         ldpc.plot([CURVE, BINARY])
 
 
+def test_shared_settings_move_to_the_title(tmp_path):
+    curves = [dataclasses.replace(CURVE, label=f"tanh, layered, {n} iterations") for n in (5, 9)]
+    figure = ldpc.plot(curves, tmp_path / "a.svg", rate="fer")
+    assert legend(figure) == ["tanh, 5 iterations", "tanh, 9 iterations"]
+    assert figure.axes[0].get_title() == "toy, layered"
+
+
 def test_labels_and_titles_stay_text(tmp_path):
     text = r"_cost $\nonsense$"
     figure = CURVE.plot(tmp_path / "a.png", labels=[text], title=text, rate="fer")

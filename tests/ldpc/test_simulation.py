@@ -225,7 +225,7 @@ def test_progress_shows_in_a_terminal(monkeypatch):
         ({"ebn0_db": "1:3"}, "must be a number; got '1:3'"),
         ({"ebn0_db": [[1, 2]]}, "must be a number"),
         ({"ebn0_db": None, "channels": [0.1]}, "must be an ldpc.Channel"),
-        ({"ebn0_db": None, "channels": ldpc.BSC(0), "modulation": "qpsk"}, "not with channels"),
+        ({"ebn0_db": None, "channels": ldpc.BSC(0), "modulation": "qpsk"}, "apply only to"),
         ({"decoder": CODE}, "must be an ldpc.Decoder"),
         ({"decoder": ldpc.Decoder(ldpc.Code(np.eye(3)))}, "k = 0"),
         ({"frame_errors": 0}, "at least 1"),

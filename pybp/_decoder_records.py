@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pybp._network_records import UpdateRule
 from pybp._rules import Rule
 
 Indices = NDArray[np.int32]
@@ -49,3 +50,26 @@ class Weights(NamedTuple):
     values: NDArray[np.float32]
     # Which of the `count` belongs to each circulant, or to each edge ``c * lifting + r``.
     choices: Indices
+
+
+class Steps(NamedTuple):
+    """A run of steps that train a decoder's weights. The back end writes the last four arrays."""
+
+    rule: UpdateRule
+    key: NDArray[np.uint32]
+    # The range of Es/N0.
+    lowest_db: float
+    highest_db: float
+    batch_size: int
+    # For the scales, and for the offsets: whether they change, and the most that they may be.
+    learns: tuple[bool, bool]
+    limits: tuple[float, float]
+    first_step: int
+    # One for each step.
+    rates: NDArray[np.float64]
+    losses: NDArray[np.float64]
+    # Like `Weights.values`, with the count padded to a multiple of 16. There are two moments, and
+    # the gradient is the last step's.
+    values: NDArray[np.float32]
+    moments: NDArray[np.float32]
+    gradient: NDArray[np.float32]

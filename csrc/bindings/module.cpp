@@ -15,6 +15,7 @@ void bind_codes(py::module_& module);
 void bind_compiled_callers(py::module_& module);
 void bind_network(py::module_& module);
 void bind_decoder(py::module_& module);
+void bind_decoder_training(py::module_& module);
 void bind_ops(py::module_& module);
 void bind_simulation(py::module_& module);
 
@@ -54,6 +55,7 @@ PYBIND11_MODULE(_native, module) {
   bind_compiled_callers(module);
   bind_network(module);
   bind_decoder(module);
+  bind_decoder_training(module);
   bind_ops(module);
   bind_simulation(module);
 }

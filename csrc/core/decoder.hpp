@@ -100,6 +100,9 @@ struct Program {
   List<Gap> gaps;
 };
 
+// Whole vectors of any instruction set fit a row of weights whose length is a multiple of this.
+constexpr Size weight_padding = 16;
+
 // A trained min-sum's weights: for each iteration, an entry for each message vector. Floats come as
 // `stride` scales, then as many offsets. int8 has the two in one word, for weighted_difference, and
 // counts offsets in units of the rule's.

@@ -34,7 +34,7 @@ class Decoder {
   const DecoderSettings& settings() const { return settings_; }
   Size bits_sent() const { return mapping_.view().bits_sent; }
   Size columns() const { return graph_.columns; }
-  Size weight_count() const { return weights_.count; }
+  const DecoderWeights& weights() const { return weights_; }
   // What a kernel of this vector width is given. It points into the decoder.
   DecodeJob job(Layout layout, Size lanes, bool soft) const;
 

@@ -26,7 +26,8 @@ ArrangedWeights::ArrangedWeights(const DecoderWeights& weights, const TannerGrap
         sources_.push_back(weights.choices[by_rows ? c * graph.lifting + row : c]);
     }
   }
-  const Size stride = (static_cast<Size>(sources_.size()) + 15) / 16 * 16;
+  const Size stride =
+      (static_cast<Size>(sources_.size()) + weight_padding - 1) / weight_padding * weight_padding;
   sources_.resize(stride);
 
   const bool integer = precision == Element::int8;

@@ -5,6 +5,7 @@ from pybp._reference.ldpc.channels import transmit
 from pybp._reference.ldpc.decoder import Decoder
 from pybp._reference.ldpc.rules import check_node
 from pybp._reference.ldpc.simulation import simulate
+from pybp._reference.learned import train_decoder
 from pybp._reference.nn.network import Network, bfloat16_available
 from pybp._reference.ops import sigmoid, sigmoid_backward
 
@@ -20,5 +21,6 @@ __all__ = [
     "sigmoid",
     "sigmoid_backward",
     "simulate",
+    "train_decoder",
     "transmit",
 ]

@@ -26,8 +26,6 @@ struct EdgeCorrection {
                 smaller(memory.iteration, table.iterations - 1) * (integer ? 1 : 2) * table.stride),
         stride(table.stride) {}
 
-  PYBP_INLINE Magnitude<T> for_row(Magnitude<T> m) const { return m; }
-
   template <class Row>
   PYBP_INLINE Magnitude<T> for_edge(Magnitude<T> m, const Row& row, int edge) const {
     const Weight* const weight =

@@ -1,0 +1,56 @@
+#include "runtime/decoder_training.hpp"
+
+#include <algorithm>
+
+#include "bindings/arrays.hpp"
+
+namespace pybp {
+namespace {
+
+UpdateRule read_update_rule(py::handle record) {
+  const auto name = record.attr("method").cast<std::string>();
+  const auto number = [&](const char* field) { return record.attr(field).cast<double>(); };
+  return {name == "adam"       ? Method::adam
+          : name == "nesterov" ? Method::nesterov
+          : name == "momentum" ? Method::momentum
+                               : Method::sgd,
+          number("beta1"), number("beta2"), number("epsilon"), number("weight_decay")};
+}
+
+void train(const Decoder& decoder, py::handle steps) {
+  const DecoderWeights& weights = decoder.weights();
+  DecoderTraining training;
+  training.count = (weights.count + weight_padding - 1) / weight_padding * weight_padding;
+  training.rule = read_update_rule(steps.attr("rule"));
+  std::copy_n(View<const uint32_t>(steps.attr("key"), 4).data, 4, training.key.words);
+  training.lowest_db = steps.attr("lowest_db").cast<double>();
+  training.highest_db = steps.attr("highest_db").cast<double>();
+  training.batch_size = steps.attr("batch_size").cast<Size>();
+  training.first_step = steps.attr("first_step").cast<Size>();
+  if (weights.iterations == 0 || decoder.settings().precision != Element::float32 ||
+      training.batch_size < 1) {
+    throw py::value_error("expected a float32 decoder with weights, and a batch");
+  }
+
+  const View<const double> rates(steps.attr("rates"));
+  training.rates = rates.data;
+  training.steps = rates.size;
+  training.losses = View<double>(steps.attr("losses"), rates.size).data;
+  const Size size = weights.iterations * 2 * training.count;
+  training.values = View<float>(steps.attr("values"), size).data;
+  training.gradient = View<float>(steps.attr("gradient"), size).data;
+  training.first_moment = View<float>(steps.attr("moments"), 2 * size).data;
+  training.second_moment = training.first_moment + size;
+  for (const int kind : {0, 1}) {
+    training.learns[kind] = steps.attr("learns").cast<py::tuple>()[kind].cast<bool>();
+    training.limits[kind] = steps.attr("limits").cast<py::tuple>()[kind].cast<float>();
+  }
+  const py::gil_scoped_release released;
+  train_decoder(decoder, training);
+}
+
+}  // namespace
+
+void bind_decoder_training(py::module_& module) { module.def("train_decoder", train); }
+
+}  // namespace pybp

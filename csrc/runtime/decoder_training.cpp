@@ -1,0 +1,34 @@
+#include "runtime/decoder_training.hpp"
+
+#include <algorithm>
+
+#include "runtime/dispatch.hpp"
+#include "runtime/team.hpp"
+#include "runtime/workspace.hpp"
+
+namespace pybp {
+namespace {
+
+// A thread needs this many vector updates in a step to make up for the step's two barriers.
+constexpr Size least_work = 30'000;
+// Each thread has a tape of its own, and together they stop at this.
+constexpr Size most_tape_bytes = Size{4} << 30;
+
+}  // namespace
+
+void train_decoder(const Decoder& decoder, DecoderTraining training) {
+  const auto& table = kernels<DecoderTrainingKernels>();
+  training.job = decoder.job(Layout::frames, table.lanes, false);
+  const Size vectors = (training.batch_size + table.lanes - 1) / table.lanes;
+  const Size work = vectors * training.job.program.message_vectors * training.job.settings.max_iter;
+  const Size member_bytes = table.member_bytes(training);
+  const Size threads =
+      std::min({vectors, most_shares, work / least_work, most_tape_bytes / member_bytes});
+  const Workspace shared(table.team_bytes(training));
+  run_team(std::max<Size>(threads, 1), [&](Worker& worker) {
+    const Workspace own(member_bytes);
+    table.run(training, shared.data(), own.data(), worker);
+  });
+}
+
+}  // namespace pybp

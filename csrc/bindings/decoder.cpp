@@ -31,9 +31,9 @@ RuleSettings read_rule(py::handle record) {
 
 DecoderSettings read_settings(py::handle record) {
   return {read_rule(record.attr("rule")),
-          named<Element>(record.attr("precision"), {{"int8", Element::int8},
-                                                    {"float32", Element::float32},
-                                                    {"float64", Element::float64}}),
+          named<LlrType>(record.attr("precision"), {{"int8", LlrType::int8},
+                                                    {"float32", LlrType::float32},
+                                                    {"float64", LlrType::float64}}),
           record.attr("flooding").cast<bool>(),
           record.attr("early_stop").cast<bool>(),
           record.attr("max_iter").cast<int>(),
@@ -93,18 +93,18 @@ bool decode(const Decoder& decoder, py::handle llr, py::handle codewords, py::ha
   const Size received = batch.frames * decoder.bits_sent(),
              decided = batch.frames * decoder.columns();
   batch.codewords = View<uint8_t>(codewords, decided).data;
-  if (decoder.settings().precision == Element::float64)
+  if (decoder.settings().precision == LlrType::float64)
     batch.soft = View<double>::optional(soft, decided).data;
   else
     batch.soft = View<float>::optional(soft, decided).data;
   if (is_array_of<int8_t>(llr)) {
-    batch.element = Element::int8;
+    batch.type = LlrType::int8;
     batch.llr = View<const int8_t>(llr, received).data;
   } else if (is_array_of<float>(llr)) {
-    batch.element = Element::float32;
+    batch.type = LlrType::float32;
     batch.llr = View<const float>(llr, received).data;
   } else {
-    batch.element = Element::float64;
+    batch.type = LlrType::float64;
     batch.llr = View<const double>(llr, received).data;
   }
   const py::gil_scoped_release released;

@@ -10,7 +10,7 @@ namespace pybp {
 
 struct DecoderSettings {
   RuleSettings rule;
-  Element precision = Element::float32;
+  LlrType precision = LlrType::float32;
   bool flooding = false;
   bool early_stop = true;
   int max_iter = 0;

@@ -8,16 +8,16 @@
 
 namespace pybp {
 
-enum class Element { int8, float32, float64 };
+enum class LlrType { int8, float32, float64 };
 
-constexpr Size element_bytes(Element element) {
-  return element == Element::int8 ? 1 : element == Element::float32 ? 4 : 8;
+constexpr Size llr_bytes(LlrType type) {
+  return type == LlrType::int8 ? 1 : type == LlrType::float32 ? 4 : 8;
 }
 
 // The pointers need only last until the stream's next call.
 struct ReceivedFrame {
   Size id = 0;
-  Element element = Element::float32;
+  LlrType type = LlrType::float32;
   const void* llr = nullptr;  // one for each bit sent
 };
 

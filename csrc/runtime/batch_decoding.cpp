@@ -22,9 +22,9 @@ class BatchStream final : public FrameStream {
   BatchStream(const Decoder& decoder, const FrameBatch& batch, Size claim, Progress& progress,
               Worker& worker)
       : batch_(batch),
-        frame_bytes_(decoder.bits_sent() * element_bytes(batch.element)),
+        frame_bytes_(decoder.bits_sent() * llr_bytes(batch.type)),
         columns_(decoder.columns()),
-        soft_bytes_(columns_ * (decoder.settings().precision == Element::float64 ? 8 : 4)),
+        soft_bytes_(columns_ * (decoder.settings().precision == LlrType::float64 ? 8 : 4)),
         claim_(claim),
         progress_(progress),
         worker_(worker) {}
@@ -35,7 +35,7 @@ class BatchStream final : public FrameStream {
       end_ = at_ + claim_;
     }
     if (at_ >= batch_.frames) return false;
-    frame = {at_, batch_.element, static_cast<const char*>(batch_.llr) + at_ * frame_bytes_};
+    frame = {at_, batch_.type, static_cast<const char*>(batch_.llr) + at_ * frame_bytes_};
     ++at_;
     return true;
   }

@@ -7,7 +7,7 @@ namespace pybp {
 
 struct FrameBatch {
   Size frames;
-  Element element;
+  LlrType type;
   const void* llr;      // (frames, bits sent)
   uint8_t* codewords;   // (frames, columns)
   void* soft;           // the same, or null

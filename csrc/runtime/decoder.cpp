@@ -11,9 +11,9 @@ namespace pybp {
 namespace {
 
 template <class Use>
-auto with_kernels(Element precision, Use use) {
-  if (precision == Element::int8) return use(kernels<DecoderKernels<int8_t>>());
-  if (precision == Element::float32) return use(kernels<DecoderKernels<float>>());
+auto with_kernels(LlrType precision, Use use) {
+  if (precision == LlrType::int8) return use(kernels<DecoderKernels<int8_t>>());
+  if (precision == LlrType::float32) return use(kernels<DecoderKernels<float>>());
   return use(kernels<DecoderKernels<double>>());
 }
 
@@ -64,8 +64,7 @@ Layout Decoder::layout_for(Size frames, Size lanes) const {
   if (graph_.lifting == 1) return Layout::frames;
   const auto z = static_cast<double>(graph_.lifting), width = static_cast<double>(lanes);
   const auto count = static_cast<double>(std::max<Size>(frames, 1));
-  const Size bytes =
-      (graph_.edges() + 2 * graph_.columns) * lanes * element_bytes(settings_.precision);
+  const Size bytes = (graph_.edges() + 2 * graph_.columns) * lanes * llr_bytes(settings_.precision);
   const double out_of_cache = bytes > (Size{16} << 20) ? 3 : bytes > (Size{1} << 20) ? 1.5 : 1;
   // With early stopping, the lanes drain for about as long as one more batch takes.
   const double batches = std::ceil(count / width) + (settings_.early_stop && frames > 1 ? 1 : 0);

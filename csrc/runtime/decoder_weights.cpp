@@ -16,7 +16,7 @@ uint32_t byte_pairs(float scale, float offset) {
 }  // namespace
 
 ArrangedWeights::ArrangedWeights(const DecoderWeights& weights, const TannerGraph& graph,
-                                 Element precision, Size rows_per_vector) {
+                                 LlrType precision, Size rows_per_vector) {
   if (weights.iterations == 0) return;
   // The order in which DecoderProgram numbers the message vectors.
   const bool by_rows = weights.differ_within_circulants(graph);
@@ -30,7 +30,7 @@ ArrangedWeights::ArrangedWeights(const DecoderWeights& weights, const TannerGrap
       (static_cast<Size>(sources_.size()) + weight_padding - 1) / weight_padding * weight_padding;
   sources_.resize(stride);
 
-  const bool integer = precision == Element::int8;
+  const bool integer = precision == LlrType::int8;
   if (integer)
     pairs_.reserve(weights.iterations * stride);
   else

@@ -21,7 +21,7 @@ struct DecoderWeights {
 
 class ArrangedWeights {
  public:
-  ArrangedWeights(const DecoderWeights& weights, const TannerGraph& graph, Element precision,
+  ArrangedWeights(const DecoderWeights& weights, const TannerGraph& graph, LlrType precision,
                   Size rows_per_vector);
   ArrangedWeights(const ArrangedWeights&) = delete;
   ArrangedWeights& operator=(const ArrangedWeights&) = delete;

@@ -84,7 +84,7 @@ class SimulatedFrames final : public FrameStream {
       free_.push_back(static_cast<Size>(pending_.size()));
       pending_.push_back({0, std::vector<uint8_t>(span_)});
     }
-    frame = {free_.back(), Element::float32, memory_.data<float>()};
+    frame = {free_.back(), LlrType::float32, memory_.data<float>()};
     free_.pop_back();
     // A slow frame outlasts its group, so it keeps its own copy of the message.
     const Size row = next_ - begin_;

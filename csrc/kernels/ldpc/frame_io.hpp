@@ -67,7 +67,7 @@ class FrameIo {
     const ColumnMap& map = job_.map;
     T* const out = row(lane);
     if constexpr (integer) {
-      if (frame.element == Element::int8) {
+      if (frame.type == LlrType::int8) {
         const T* const llrs = to_columns(map, static_cast<const T*>(frame.llr), out);
         transform(out, map.columns, [](Vec<T> q) { return max(q, Vec<T>(-127)); }, llrs);
         set_scale(lane, int8_steps_per_unit);
@@ -101,11 +101,11 @@ class FrameIo {
   const Real* as_reals(const ReceivedFrame& frame) const {
     Real* __restrict const out = memory_.spare_reals;
     const Size count = job_.map.bits_sent;
-    if (frame.element == Element::int8) {
+    if (frame.type == LlrType::int8) {
       const auto* in = static_cast<const int8_t*>(frame.llr);
       for (Size i = 0; i < count; ++i)
         out[i] = Real(larger<int>(in[i], -127)) / int8_steps_per_unit;
-    } else if ((frame.element == Element::float64) != std::is_same_v<Real, double>) {
+    } else if ((frame.type == LlrType::float64) != std::is_same_v<Real, double>) {
       const auto* in =
           static_cast<const std::conditional_t<sizeof(Real) == 4, double, float>*>(frame.llr);
       for (Size i = 0; i < count; ++i) out[i] = Real(in[i]);

@@ -22,24 +22,22 @@ X = np.column_stack([radius * np.cos(angle), radius * np.sin(angle)]).astype(np.
 net = nn.MLP([2, 64, 64, 3], activation="relu", output="softmax", seed=0)
 history = net.fit(X[:50_000], labels[:50_000], epochs=20, batch_size=200)
 accuracy = np.mean(net.predict(X[50_000:]).argmax(axis=1) == labels[50_000:])
-print(
-    f"  {accuracy:.1%} right on new points; trained on {20 * 50_000 / history.seconds:,.0f} samples/s"
-)
+speed = 20 * 50_000 / history.seconds
+print(f"  {accuracy:.1%} right on new points; trained at {speed:,.0f} samples/s")
 
-print("\nBelief propagation: 20,000 frames of WiMAX (2304, 1152) at Eb/N0 = 2 dB")
+print("\nBelief propagation: 2,000 frames of WiMAX (2304, 1152) at Eb/N0 = 2 dB")
 code = ldpc.codes.wimax(2304, "1/2")
-messages = rng.integers(0, 2, (20_000, code.k), np.uint8)
+messages = rng.integers(0, 2, (2_000, code.k), np.uint8)
 words = code.encode(messages)
 llr = ldpc.AWGN(2.0).transmit(words, rate=code.rate, seed=0)
 decoder = ldpc.Decoder(code, rule="offset-min-sum", precision="int8")
+decoder.decode(llr)  # The first call also sets up the graph and the memory.
 start = time.perf_counter()
 result = decoder.decode(llr)
-seconds = time.perf_counter() - start
+speed = llr.size / (time.perf_counter() - start) / 1e6
 print(f"  {np.mean((llr < 0) != words):.1%} of bits arrive wrong", end="; ")
 print(f"{np.sum(result.message != messages):,} of {messages.size:,} message bits stay wrong")
-print(
-    f"  {result.iterations.mean():.1f} iterations for a frame, {llr.size / seconds / 1e6:,.0f} coded Mbit/s\n"
-)
+print(f"  {result.iterations.mean():.1f} iterations for a frame, {speed:,.0f} coded Mbit/s\n")
 
 short = ldpc.codes.regular(1008, 3, 6)
 rules = ["sum-product", "min-sum", "normalized-min-sum", "offset-min-sum"]

@@ -27,7 +27,7 @@ void train(const Decoder& decoder, py::handle steps) {
   training.highest_db = steps.attr("highest_db").cast<double>();
   training.batch_size = steps.attr("batch_size").cast<Size>();
   training.first_step = steps.attr("first_step").cast<Size>();
-  if (weights.iterations == 0 || decoder.settings().precision != Element::float32 ||
+  if (weights.iterations == 0 || decoder.settings().precision != LlrType::float32 ||
       training.batch_size < 1) {
     throw py::value_error("expected a float32 decoder with weights, and a batch");
   }

@@ -60,16 +60,16 @@ def int8_losses(code: ldpc.Code, schedule: str, fer: float, errors: int) -> str:
 
 def parameter_losses(code: ldpc.Code, schedule: str, fer: float, errors: int) -> str:
     base = needed_ebn0(ldpc.Decoder(code, schedule=schedule), fer, errors)
-    decoders = [
-        ldpc.Decoder(code, "normalized-min-sum", schedule, scale=s)
-        for s in (0.7, 0.75, 0.8, 0.85, 0.9)
-    ]
-    decoders += [
-        ldpc.Decoder(code, "offset-min-sum", schedule, offset=o) for o in (0.3, 0.4, 0.5, 0.6)
-    ]
-    return " | ".join(
-        [f"{base:.2f}", *(f"{needed_ebn0(d, fer, errors, base) - base:+.2f}" for d in decoders)]
-    )
+    cells = [f"{base:.2f}"]
+    for rule, name, values in [
+        ("normalized-min-sum", "scale", (0.7, 0.8, 0.9)),
+        ("offset-min-sum", "offset", (0.3, 0.5)),
+    ]:
+        for value in (*values, None):
+            decoder = ldpc.Decoder(code, rule, schedule, **{name: value})
+            cells.append(f"{needed_ebn0(decoder, fer, errors, base) - base:+.2f}")
+        cells[-1] += f" at {getattr(decoder, name):g}"
+    return " | ".join(cells)
 
 
 def main() -> None:
@@ -85,7 +85,9 @@ def main() -> None:
         print(f"dB in float32, and int8's loss: {' | '.join(_rules.MIN_SUM_RULES)}")
     else:
         study = parameter_losses
-        print("dB for sum-product | loss at scales 0.7 to 0.9 | loss at offsets 0.3 to 0.6")
+        print(
+            "dB for sum-product | loss at scale 0.7, 0.8, 0.9, default | offset 0.3, 0.5, default"
+        )
     for name, build in CODES.items():
         if name.startswith(tuple(arguments.codes)):
             row = study(build(), arguments.schedule, arguments.fer, arguments.errors)

@@ -105,7 +105,7 @@ def _starting_weights(decoder: Decoder, per: str | None, tied: bool) -> Weights:
         )
     rows = np.arange(1 if tied else iterations)
     if trained is None:
-        usual = 1 if decoder.rule in _rules.MIN_SUM_RULES else _rules.DEFAULT_SCALE
+        usual = 1 if decoder.rule in _rules.MIN_SUM_RULES else _rules.default_corrections(0)[0]
         scales = np.full((len(rows), 1), decoder.scale or usual)
         offset = min(decoder.offset or 0, MAX_OFFSET)
         return Weights(code, scales, offset, "edge" if per is None else per)

@@ -60,8 +60,8 @@ def check_node(
 
     Edge i gets 2 atanh(∏ tanh(m_j / 2)) over all j ≠ i from "sum-product", "tanh" and
     "gallager-phi", and ∏ sign(m_j) · min |m_j| from "min-sum". "normalized-min-sum" multiplies
-    that by ``scale``, and "offset-min-sum" moves it ``offset`` towards zero. In float32, "tanh"
-    saturates at 17 and the other two exact forms at 80; in float64, at 37 and 700.
+    that by ``scale`` (0.8), and "offset-min-sum" moves it ``offset`` (0.5) towards zero. In
+    float32, "tanh" saturates at 17 and the other exact forms at 80; in float64, at 37 and 700.
 
     >>> check_node([2.0, -1.0, 3.0])
     array([-1.,  2., -1.])

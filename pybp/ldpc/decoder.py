@@ -40,8 +40,10 @@ class Decoder:
         max_iter: the most iterations for a frame. With 0, the decisions are the channel's.
         precision: "float32", "float64", or for the min-sum family "int8", which is the fastest.
         early_stop: whether a frame ends with the first iteration that satisfies every check.
-        scale: what "normalized-min-sum" multiplies each message by.
-        offset: what "offset-min-sum" takes off each message, in LLR units.
+        scale: what "normalized-min-sum" multiplies each message by: by default 0.8, or more for
+            a code with many bits of degree 2.
+        offset: what "offset-min-sum" takes off each message, in LLR units: by default 0.5, or
+            less for such a code.
         weights: for "min-sum", a scale and an offset for each edge and iteration, such as
             ``pybp.learned.train`` finds.
 
@@ -68,7 +70,9 @@ class Decoder:
             raise TypeError(
                 f"code must be an ldpc.Code, such as Code(H); got {type(code).__name__}"
             )
-        resolved = _rules.resolve(rule, scale, offset)
+        H = code.H
+        chain_share = 2 * np.count_nonzero(np.bincount(H.indices) == 2) / max(H.nnz, 1)
+        resolved = _rules.resolve(rule, scale, offset, chain_share=float(chain_share))
         _checks.choice("schedule", schedule, SCHEDULES)
         if _checks.choice("precision", precision, PRECISIONS) == "int8":
             _checks.choice("with precision 'int8', rule", rule, _rules.MIN_SUM_RULES)

@@ -275,3 +275,17 @@ def test_ctrl_c_ends_an_endless_decode(frames):
     np.testing.assert_array_equal(
         decoder.decode(1.0 - 2.0 * WIMAX.encode(messages)).message, messages
     )
+
+
+@pytest.mark.parametrize("rule", ["normalized-min-sum", "offset-min-sum"])
+def test_default_corrections_suit_a_code_of_long_chains(rule):
+    code = ldpc.codes.dvbs2(16200, "1/4")
+    messages, llr = noisy_frames(code, 10, 1.0)
+    result = ldpc.Decoder(code, rule).decode(llr)
+    assert result.converged.all()
+    np.testing.assert_array_equal(result.message, messages)
+
+
+def test_default_corrections_of_a_regular_code():
+    assert ldpc.Decoder(REGULAR, "normalized-min-sum").scale == 0.8
+    assert ldpc.Decoder(REGULAR, "offset-min-sum").offset == 0.5

@@ -54,14 +54,29 @@ class BatchStream final : public FrameStream {
     progress_.next = batch_.frames;
   }
 
-  bool interrupted() override { return progress_.found_nan || worker_.interrupted(); }
+  bool interrupted() override {
+    prefetch_next_claim();
+    return progress_.found_nan || worker_.interrupted();
+  }
 
  private:
+  // A little between iterations, so that memory is read while the lanes compute.
+  void prefetch_next_claim() {
+    const Size first = progress_.next.load(std::memory_order_relaxed);
+    prefetched_ = std::max(prefetched_, first * frame_bytes_);
+    const Size end =
+        std::min(prefetched_ + 8192, std::min(first + claim_, batch_.frames) * frame_bytes_);
+    for (; prefetched_ < end; prefetched_ += 64) {
+      __builtin_prefetch(static_cast<const char*>(batch_.llr) + prefetched_, 0, 2);
+    }
+  }
+
   const FrameBatch& batch_;
   const Size frame_bytes_, columns_, soft_bytes_, claim_;
   Progress& progress_;
   Worker& worker_;
   Size at_ = 0, end_ = 0;
+  Size prefetched_ = 0;  // bytes of the input
 };
 
 }  // namespace

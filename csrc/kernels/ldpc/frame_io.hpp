@@ -43,7 +43,7 @@ class FrameIo {
       if constexpr (integer)
         bits[i] = posteriors[i] < 0;
       else
-        bits[i] = __builtin_copysign(1, posteriors[i] - neutral) < 0;
+        bits[i] = __builtin_bit_cast(IntegerLike<T>, posteriors[i] - neutral) < 0;
     }
     const Real* llr = job_.soft ? in_order_of_h(soft_output(lane), memory_.spare_reals) : nullptr;
     stream_.finished({id,

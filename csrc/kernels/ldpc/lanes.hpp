@@ -10,6 +10,13 @@ namespace pybp::PYBP_ISA {
 template <class T>
 constexpr uint64_t all_lanes = ~uint64_t{0} >> (64 - lanes<T>);
 
+// Steps to the next row. Left to itself, the compiler keeps a pointer for every row, in memory.
+template <class T>
+PYBP_INLINE void advance(T*& row, Size stride) {
+  row += stride;
+  asm("" : "+r"(row));
+}
+
 // Transposes the square that the vectors form in each part.
 template <class T>
 PYBP_INLINE void transpose_parts(Vec<T> (&square)[part_lanes<T>]) {
@@ -29,8 +36,9 @@ PYBP_INLINE void transpose_parts(Vec<T> (&square)[part_lanes<T>]) {
 template <class T>
 PYBP_INLINE void load_transposed(const T* rows, Size stride, Vec<T> (&columns)[part_lanes<T>]) {
   PYBP_UNROLL
-  for (Size i = 0; i < part_lanes<T>; ++i)
-    columns[i] = load_parts(rows + i * stride, part_lanes<T> * stride);
+  for (Size i = 0; i < part_lanes<T>; ++i, advance(rows, stride)) {
+    columns[i] = load_parts(rows, part_lanes<T> * stride);
+  }
   transpose_parts<T>(columns);
 }
 
@@ -77,9 +85,11 @@ void lanes_to_rows(const T* vectors, Size columns, uint64_t chosen, T* rows, Siz
     PYBP_UNROLL
     for (Size i = 0; i < part_lanes<T>; ++i) square[i] = load(vectors + (c + i) * lanes<T>);
     transpose_parts<T>(square);
+    T* row = rows + c;
     PYBP_UNROLL
-    for (Size i = 0; i < part_lanes<T>; ++i)
-      store_parts(rows + i * stride + c, part_lanes<T> * stride, square[i]);
+    for (Size i = 0; i < part_lanes<T>; ++i, advance(row, stride)) {
+      store_parts(row, part_lanes<T> * stride, square[i]);
+    }
   }
 }
 

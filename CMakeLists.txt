@@ -47,6 +47,10 @@ add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow
 if(PYBP_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=${PYBP_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${PYBP_SANITIZE})
+  # These checks pin every inlined vector to the stack, and compiling takes thirty times as long.
+  # AddressSanitizer still sees a null or wild pointer when it is used.
+  add_compile_options(-fno-sanitize=null,pointer-overflow,object-size,vptr)
+  set(kernel_flags -fno-sanitize=alignment -fno-sanitize-address-use-after-scope)
 endif()
 
 file(GLOB_RECURSE binding_sources CONFIGURE_DEPENDS csrc/bindings/*.cpp)
@@ -72,7 +76,7 @@ set(avx512_flags -march=x86-64-v4 -mprefer-vector-width=512)
 foreach(isa IN LISTS PYBP_ISAS)
   add_library(kernels_${isa} OBJECT ${kernel_sources})
   target_compile_definitions(kernels_${isa} PRIVATE PYBP_ISA=${isa})
-  target_compile_options(kernels_${isa} PRIVATE ${${isa}_flags})
+  target_compile_options(kernels_${isa} PRIVATE ${${isa}_flags} ${kernel_flags})
   target_link_libraries(kernels_${isa} PRIVATE xsimd)
   target_link_libraries(_native PRIVATE kernels_${isa})
   string(TOUPPER ${isa} isa_upper)

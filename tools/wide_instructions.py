@@ -19,9 +19,8 @@ PREFIXES = r"(?:(?:2e|3e|6[4-7]|f[23]) )*(?:4. )?"
 # EVEX encoding, or a mask register.
 AVX512 = re.compile(rf"{PREFIXES}62 |.*%k[0-7]")
 # VEX encoding, the three-byte opcodes of SSSE3 and SSE4, or one of the other additions to SSE2.
-PAST_SSE2 = re.compile(
-    rf"{PREFIXES}(?:c[45]|0f 3[8a]) |.*\t(?:lzcnt|popcnt|lddqu|movddup|movs[hl]dup|(?:hadd|hsub|addsub)p)"
-)
+ADDITIONS = r"lzcnt|popcnt|lddqu|movddup|movs[hl]dup|(?:hadd|hsub|addsub)p"
+PAST_SSE2 = re.compile(rf"{PREFIXES}(?:c[45]|0f 3[8a]) |.*\t(?:{ADDITIONS})")
 
 
 def output_of(*command: str | Path) -> str:

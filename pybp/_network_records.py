@@ -16,6 +16,13 @@ class LayerSpec(NamedTuple):
     width: int
     activation: str = "identity"
     dropout_rate: float = 0.0
+    level: int = 0  # what has a row of outputs: 0 a sample, 1 each step, 2 each word of a step
+    segment: int = 0  # of the input: its one time axis is cut into steps of this many words
+
+    @property
+    def state_size(self) -> int:
+        """The numbers that a sample carries from one step to the next: h, and an LSTM's c."""
+        return {"rnn": 1, "lstm": 2}.get(self.kind, 0) * self.width if self.level == 1 else 0
 
 
 class SparseRows(NamedTuple):
@@ -27,13 +34,19 @@ class SparseRows(NamedTuple):
 
 
 class Samples(NamedTuple):
-    """Checked data. The arrays may be the caller's own, and are never written."""
+    """Checked data. The arrays may be the caller's own, and are never written.
+
+    Sequences are (rows, time axes..., columns). If every step has outputs, the targets and weights
+    have a row for each step, padding included.
+    """
 
     inputs: Array | SparseRows
     targets: Array | None = None  # a matrix, or int64 labels
     weights: NDArray[np.float64] | None = None
     mean_weight: float = 1.0
     rows: NDArray[np.int64] | None = None  # the rows to use, in order; None for all
+    lengths: NDArray[np.int64] | None = None  # each row's steps; None if all are full
+    word_counts: NDArray[np.int64] | None = None  # (rows, steps); likewise
 
     @property
     def stored(self) -> int:
@@ -53,6 +66,12 @@ class Samples(NamedTuple):
         return self._replace(rows=rows, mean_weight=mean_weight or 1.0)
 
 
+def output_steps(source: LayerSpec, samples: Samples) -> int:
+    """The size of the outer time axis, padding included. `source` is the input layer."""
+    assert not isinstance(samples.inputs, SparseRows)
+    return int(-(-samples.inputs.shape[1] // (source.segment or 1)))
+
+
 class Objective(NamedTuple):
     """A batch's loss is Σ weight · loss / (rows · mean_weight) + l2 / 2 · Σ W².
 
@@ -65,6 +84,7 @@ class Objective(NamedTuple):
     seed: int = 0
     epoch: int = 0  # with the seed, fixes the order of the rows and the dropout masks
     reported_share: float = 1.0  # a factor on the first sum in the loss, but not in its gradient
+    truncate: int = 0  # the steps in a window, across whose edge no gradient flows; or zero
 
 
 class UpdateRule(NamedTuple):

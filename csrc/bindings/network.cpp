@@ -13,17 +13,19 @@ class Network {
  public:
   Network(const py::sequence& layers, py::handle loss, double input_scale, py::array buffer)
       : buffer_(std::move(buffer)), is_double_(is_array_of<double>(buffer_)) {
-    Size parameters = 0;
+    Size parameters = 0, state_size = 0;
     for (const py::handle record : layers) {
       const LayerSpec layer = read_layer(record);
       require(layer.width > 0 && (layer.kind == LayerKind::input) == layers_.empty(),
               "expected an input, then layers");
-      if (layer.kind == LayerKind::dense) parameters += (layers_.back().width + 1) * layer.width;
+      if (!layers_.empty()) parameters += WeightShape(layers_.back(), layer).size();
+      state_size += layer.state_size();
       layers_.push_back(layer);
     }
     require(!layers_.empty() && layers_.back().kind == LayerKind::dense, "expected a dense output");
-    architecture_ = {layers_.data(), static_cast<Size>(layers_.size()), parameters, read_loss(loss),
-                     input_scale};
+    architecture_ = {layers_.data(), static_cast<Size>(layers_.size()),
+                     parameters,     read_loss(loss),
+                     input_scale,    state_size};
     const Size size = parameters + parameter_slack;
     parameters_ = is_double_ ? static_cast<void*>(View<double>(buffer_, size).data)
                              : static_cast<void*>(View<float>(buffer_, size).data);
@@ -33,10 +35,14 @@ class Network {
     return is_double_ ? predict_array_as<double>(inputs) : predict_array_as<float>(inputs);
   }
 
-  bool predict(py::handle samples, py::handle outputs) const {
+  bool predict(py::handle samples, py::handle outputs, py::handle state) const {
     return run(Task::predict, samples,
                [&](auto& job) {
-                 job.outputs = writable(job, outputs, job.samples.count * architecture_.outputs());
+                 const Size count = job.samples.count;
+                 const Size rows = count * output_rows(architecture_, job.samples);
+                 job.outputs = writable(job, outputs, rows * architecture_.outputs());
+                 if (state.is_none()) return;
+                 job.state = writable(job, state, count * architecture_.state_size);
                })
         .finite;
   }
@@ -81,7 +87,7 @@ class Network {
     if (job.samples.count == 0) return {};
     // Giving up the GIL would cost more than a small prediction does.
     constexpr Size small = Size{1} << 17;
-    if (job.task == Task::predict && job.samples.count <= small / architecture_.parameter_count) {
+    if (job.task == Task::predict && job.samples.count <= small / job.work_per_sample()) {
       return run_network_job(job);
     }
     const py::gil_scoped_release released;
@@ -105,7 +111,8 @@ class Network {
   py::object predict_array_as(py::handle inputs) const {
     const auto& numpy = py::detail::npy_api::get();
     // Subclasses, such as masked arrays, take the checked route.
-    if (Py_TYPE(inputs.ptr()) != numpy.PyArray_Type_) return py::none();
+    if (Py_TYPE(inputs.ptr()) != numpy.PyArray_Type_ || architecture_.depth() > 0)
+      return py::none();
     const auto array = py::reinterpret_borrow<py::array>(inputs);
     const std::optional<Table> table = as_table(array, architecture_.inputs());
     if (!table) return py::none();

@@ -33,11 +33,14 @@ Enum named(py::handle name, std::initializer_list<std::string_view> names) {
 }
 
 inline LayerSpec read_layer(py::handle layer) {
-  return {named<LayerKind>(layer.attr("kind"), {"input", "dense", "dropout"}),
+  return {named<LayerKind>(layer.attr("kind"), {"input", "dense", "dropout", "embedding", "rnn",
+                                                "lstm", "last", "segments"}),
           field<Size>(layer, "width"),
           named<Activation>(layer.attr("activation"),
                             {"identity", "sigmoid", "tanh", "relu", "softmax", "exp", "step"}),
-          field<double>(layer, "dropout_rate")};
+          field<double>(layer, "dropout_rate"),
+          field<Size>(layer, "level"),
+          field<Size>(layer, "segment")};
 }
 
 inline Loss read_loss(py::handle name) {
@@ -79,12 +82,46 @@ inline Table read_table(py::handle object, Size rows, Size columns) {
   return *table;
 }
 
+// Reads an array of (rows, time axes..., columns) into `samples`, if the kernels can use it as it
+// is.
+template <class T>
+bool read_sequences(const py::array& array, const Architecture& net, Samples<T>& samples) {
+  const Size segment = net.layers[0].segment, last = segment > 0 ? 2 : net.depth() + 1;
+  const std::optional<Element> element = element_of(array.dtype());
+  if (!element || array.ndim() != last + 1 || array.shape(last) != net.inputs()) return false;
+  samples.inputs = {static_cast<const char*>(array.data()), *element, array.strides(0),
+                    array.strides(last)};
+  const Size time = array.shape(1), stride = array.strides(1);
+  if (segment > 0) {
+    samples.sequences = {(time + segment - 1) / segment, std::min(segment, time), segment * stride,
+                         stride};
+  } else {
+    samples.sequences = {time, last == 3 ? array.shape(2) : 1, stride, array.strides(2)};
+  }
+  return samples.sequences.steps > 0 && samples.sequences.words > 0;
+}
+
+// The rows of targets or outputs for each sample.
+template <class T>
+Size output_rows(const Architecture& net, const Samples<T>& samples) {
+  return net.layers[net.layer_count - 1].level > 0 ? samples.sequences.steps : 1;
+}
+
 template <class T>
 Samples<T> read_samples(py::handle record, const Architecture& net, bool with_targets) {
   Samples<T> samples;
   const py::object inputs = record.attr("inputs");
   Size stored = 0;
-  if (py::isinstance<py::array>(inputs)) {
+  if (net.depth() > 0) {
+    require(py::isinstance<py::array>(inputs) && read_sequences(inputs, net, samples),
+            "expected sequences of another shape or type");
+    stored = static_cast<Size>(py::len(inputs));
+    Sequences& sequences = samples.sequences;
+    sequences.lengths = View<const int64_t>::optional(record.attr("lengths"), stored).data;
+    sequences.word_counts =
+        View<const int64_t>::optional(record.attr("word_counts"), stored * sequences.steps).data;
+    require(net.layers[0].segment == 0 || sequences.word_counts, "expected the segments' lengths");
+  } else if (py::isinstance<py::array>(inputs)) {
     stored = static_cast<Size>(py::len(inputs));
     samples.inputs = read_table(inputs, stored, net.inputs());
   } else {
@@ -102,6 +139,7 @@ Samples<T> read_samples(py::handle record, const Architecture& net, bool with_ta
   if (!with_targets) return samples;
 
   require(samples.count > 0, "expected at least one sample");
+  stored *= output_rows(net, samples);
   const py::object targets = record.attr("targets");
   if (field<int>(targets, "ndim") == 1)
     samples.labels = View<const int64_t>(targets, stored).data;
@@ -115,7 +153,8 @@ Samples<T> read_samples(py::handle record, const Architecture& net, bool with_ta
 inline Objective read_objective(py::handle record) {
   return {field<double>(record, "l2"),     field<bool>(record, "per_batch"),
           field<bool>(record, "dropout"),  field<uint64_t>(record, "seed"),
-          field<int64_t>(record, "epoch"), field<double>(record, "reported_share")};
+          field<int64_t>(record, "epoch"), field<double>(record, "reported_share"),
+          field<Size>(record, "truncate")};
 }
 
 inline UpdateRule read_rule(py::handle record) {

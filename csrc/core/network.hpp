@@ -10,7 +10,7 @@
 
 namespace pybp {
 
-enum class LayerKind { input, dense, dropout };
+enum class LayerKind { input, dense, dropout, embedding, rnn, lstm, last, segments };
 enum class Activation { identity, sigmoid, tanh, relu, softmax, exp, step };
 enum class Loss { squared_error, cross_entropy, poisson, perceptron };
 enum class Element { float32, float64, uint8, int8, uint16, int16, int32, int64 };
@@ -20,18 +20,48 @@ struct LayerSpec {
   Size width;
   Activation activation;
   double dropout_rate;
+  Size level;    // what has a row of outputs: 0 a sample, 1 each step of it, 2 each word of a step
+  Size segment;  // of the input: its one time axis is cut into steps of this many words; or zero
+
+  bool is_recurrent() const { return kind == LayerKind::rnn || kind == LayerKind::lstm; }
+  // The numbers that a sample carries from one step to the next: h, and an LSTM's c.
+  Size state_size() const {
+    return !is_recurrent() || level != 1 ? 0 : kind == LayerKind::lstm ? 2 * width : width;
+  }
 };
 
-// layers[0] is the input. The parameters lie in one flat array, layer after layer: a weight matrix
-// of (inputs, outputs), then its bias.
+// A layer's parameters form one matrix, with any bias as its last row.
+// A recurrent layer's inputs are [h, x], and an LSTM's outputs are its four gates.
+struct WeightShape {
+  Size inputs = 0, outputs = 0;
+  bool has_bias = false;
+
+  WeightShape(const LayerSpec& source, const LayerSpec& layer) {
+    if (layer.kind != LayerKind::dense && layer.kind != LayerKind::embedding &&
+        !layer.is_recurrent()) {
+      return;
+    }
+    inputs = source.width + (layer.is_recurrent() ? layer.width : 0);
+    outputs = layer.kind == LayerKind::lstm ? 4 * layer.width : layer.width;
+    has_bias = layer.kind != LayerKind::embedding;
+  }
+
+  Size rows() const { return inputs + (has_bias ? 1 : 0); }
+  Size size() const { return rows() * outputs; }
+};
+
+// layers[0] is the input. The parameters lie in one flat array, layer after layer.
 struct Architecture {
   const LayerSpec* layers;
   Size layer_count;
   Size parameter_count;
   Loss loss;
   double input_scale;
+  Size state_size;
 
-  Size inputs() const { return layers[0].width; }
+  Size depth() const { return layers[0].level; }
+  // The columns of the input. A token is one number.
+  Size inputs() const { return layers[1].kind == LayerKind::embedding ? 1 : layers[0].width; }
   Size outputs() const { return layers[layer_count - 1].width; }
 };
 
@@ -53,12 +83,27 @@ struct SparseRows {
   const int64_t* starts = nullptr;
 };
 
+// The time axes of the inputs. Strides are in bytes.
+struct Sequences {
+  Size steps = 1, words = 1;  // with the padding
+  Size step_stride = 0, word_stride = 0;
+  const int64_t* lengths = nullptr;      // (stored rows); null if all are full
+  const int64_t* word_counts = nullptr;  // (stored rows, steps); likewise
+
+  Size length(Size row) const { return lengths ? lengths[row] : steps; }
+  Size words_in(Size row, Size step) const {
+    return word_counts ? word_counts[row * steps + step] : words;
+  }
+};
+
+// If every step has outputs, the targets, labels and weights have a row for each, padding included.
 template <class T>
 struct Samples {
   Size count = 0;
   const int64_t* rows = nullptr;  // the `count` rows to use; null for the first `count`
   Table inputs;
   SparseRows<T> sparse;  // in place of `inputs`
+  Sequences sequences;
   Table targets;
   const int64_t* labels = nullptr;  // in place of `targets`
   const double* weights = nullptr;
@@ -76,6 +121,7 @@ struct Objective {
   uint64_t seed = 0;
   int64_t epoch = 0;          // with the seed, fixes the order of the rows and the dropout masks
   double reported_share = 1;  // a factor on the first sum in the loss, but not in its gradient
+  Size truncate = 0;          // the steps in a window, across whose edge no gradient flows; or zero
 };
 
 // How far a network has trained. An epoch that was cut short counts.
@@ -118,13 +164,28 @@ struct NetworkJob {
   T* parameters = nullptr;
   Samples<T> samples;
   Objective objective;
-  T* outputs = nullptr;   // predict: (samples, outputs)
+  T* outputs = nullptr;   // predict: (samples, outputs), or (samples, steps, outputs)
+  T* state = nullptr;     // predict: (samples, state_size), read and advanced; null for zeros
   T* gradient = nullptr;  // evaluate: (parameter_count); null for the loss alone
   Training<T> training;
   Size threads = 1;        // the most that will run the job
   Pacer* pacer = nullptr;  // for training on more than one
 
   bool learns() const { return task == Task::train || gradient; }
+
+  // The multiply-adds of one sample's forward pass, at the most.
+  Size work_per_sample() const {
+    if (architecture.depth() == 0) return architecture.parameter_count;
+    const Size rows[] = {1, samples.sequences.steps,
+                         samples.sequences.steps * samples.sequences.words};
+    Size work = 0;
+    for (Size i = 1; i < architecture.layer_count; ++i) {
+      const LayerSpec& layer = architecture.layers[i];
+      const Size weights = WeightShape(architecture.layers[i - 1], layer).size();
+      work += rows[layer.level] * (layer.kind == LayerKind::embedding ? layer.width : weights);
+    }
+    return work;
+  }
 };
 
 struct Outcome {

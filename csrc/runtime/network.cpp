@@ -15,13 +15,15 @@ namespace {
 // A thread must have enough to do between two barriers to make up for the data that it exchanges.
 template <class T>
 Size useful_threads(const NetworkJob<T>& job) {
-  constexpr Size least_rows = 8;
+  // One document has sentences enough to fill a product's tiles.
+  const Size least_rows = job.architecture.depth() == 2 ? 1 : 8;
+  const Size work = std::min(job.work_per_sample(), Size{1} << 32);
   // Training can afford to be bold, as its pacer corrects a bad guess.
   const Size least_work = job.task == Task::train ? 1'000'000 : 8'000'000;
   const Size rows = job.task == Task::train      ? job.training.batch_size
                     : job.task == Task::evaluate ? std::min<Size>(job.samples.count, 512)
                                                  : job.samples.count;
-  const Size by_work = std::min(rows, least_work) * job.architecture.parameter_count / least_work;
+  const Size by_work = std::min(rows, least_work) * work / least_work;
   return std::clamp<Size>(std::min(by_work, rows / least_rows), 1, thread_limit());
 }
 
@@ -30,7 +32,7 @@ template <class T>
 ClockPacer& pacer_for(const NetworkJob<T>& job) {
   thread_local std::array<Size, 4> known{};
   thread_local ClockPacer pacer;
-  const std::array<Size, 4> kind{job.architecture.parameter_count, job.training.batch_size,
+  const std::array<Size, 4> kind{job.work_per_sample(), job.training.batch_size,
                                  job.training.bfloat16, job.threads};
   if (kind != known) pacer = ClockPacer(job.threads);
   known = kind;

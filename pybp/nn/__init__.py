@@ -9,30 +9,39 @@
 True
 """
 
+from pybp.nn._sequences import pad
 from pybp.nn._training import DivergenceError
 from pybp.nn.files import load
 from pybp.nn.history import History
 from pybp.nn.layers import Dense, Dropout
-from pybp.nn.models import LMS, MLP, Perceptron
+from pybp.nn.models import LMS, MLP, HierarchicalLSTM, Perceptron
 from pybp.nn.network import Sequential
 from pybp.nn.optimizers import SGD, Adam
 from pybp.nn.schedules import CosineDecay, ExponentialDecay, InverseDecay, Schedule, StepDecay
+from pybp.nn.sequence_layers import LSTM, RNN, Embedding, Last, Segments
 
 __all__ = [
     "LMS",
+    "LSTM",
     "MLP",
+    "RNN",
     "SGD",
     "Adam",
     "CosineDecay",
     "Dense",
     "DivergenceError",
     "Dropout",
+    "Embedding",
     "ExponentialDecay",
+    "HierarchicalLSTM",
     "History",
     "InverseDecay",
+    "Last",
     "Perceptron",
     "Schedule",
+    "Segments",
     "Sequential",
     "StepDecay",
     "load",
+    "pad",
 ]

@@ -9,9 +9,13 @@ from numpy.typing import ArrayLike
 
 from pybp import _checks
 from pybp._network_records import Array, LayerSpec
-from pybp.nn.layers import Dense, Layer
+from pybp.nn.layers import Dense, Dropout, Layer
+from pybp.nn.sequence_layers import LSTM, RNN, Embedding, Last, Recurrent, Segments
 
 MAX_PARAMETERS = 2**31 - 1
+LAYER_KINDS: dict[str, type[Layer]] = {
+    layer.kind: layer for layer in (Dense, Dropout, Embedding, RNN, LSTM, Last, Segments)
+}
 
 # The losses that each output activation allows. The first is its default.
 _LOSSES = {
@@ -38,6 +42,7 @@ class Architecture:
                 self.shapes[f"{index}.{name}"] = shape
         self.size = sum(map(math.prod, self.shapes.values()))
         self._check()
+        self._add_levels()
 
         activation = self.specs[-1].activation
         losses = _LOSSES.get(activation, ("squared_error",))
@@ -57,6 +62,40 @@ class Architecture:
             )
         if any(spec.activation == "softmax" and spec.width == 1 for spec in self.specs):
             raise ValueError("softmax over one unit is always 1; use 'sigmoid', or two units")
+
+    def _add_levels(self) -> None:
+        """Works out the time axes. Each `Last` takes one away, and a sequence layer needs one."""
+        kinds = [layer.kind for layer in self.layers]
+        self.reads_tokens = kinds[0] == "embedding"
+        if "embedding" in kinds[1:]:
+            raise ValueError(f"Embedding must be the first layer; got {list(self.layers)}")
+        self.depth = self.segment = lasts = 0
+        has_read_steps = False
+        for index, layer in enumerate(self.layers):
+            if isinstance(layer, Segments):
+                if has_read_steps or "last" not in kinds[index:]:
+                    raise ValueError(
+                        "Segments must come once, before every recurrent layer, and with a Last "
+                        f"after it; got {list(self.layers)}"
+                    )
+                self.segment, self.depth = layer.length, 2
+            if isinstance(layer, Embedding | Recurrent | Last):
+                self.depth = max(self.depth, lasts + 1)
+            has_read_steps |= isinstance(layer, Segments | Recurrent | Last)
+            lasts += isinstance(layer, Last)
+        if self.depth > 2:
+            raise ValueError(
+                f"a network may have at most two time axes; got {self.depth}, as each Last takes "
+                f"one away in {list(self.layers)}"
+            )
+        level = self.depth
+        for number, spec in enumerate(self.specs):
+            level -= spec.kind == "last"
+            self.specs[number] = spec._replace(level=level, segment=0 if number else self.segment)
+        self.has_step_outputs = level > 0
+        self.state_size = sum(spec.state_size for spec in self.specs)
+        nested = self.depth == 2 and not self.segment
+        self.time_axes = ("sentences", "words") if nested else ("time",) * (self.depth > 0)
 
     def views(self, flat: Array) -> dict[str, Array]:
         """Each parameter's part of a flat array."""

@@ -122,8 +122,9 @@ def _is_true(answer: object) -> bool:
 def _epochs_per_run(net: "Sequential", samples: Samples, recipe: Recipe) -> int:
     """Enough to hide a call's overhead and its copies of the weights: tens of milliseconds."""
     batches = recipe.batches(samples)
-    work = (samples.size + 16 * batches) * (net.flat_parameters.size + 1000)
-    wanted = max(2**31 // work, 128 // batches)
+    steps = math.prod(samples.inputs.shape[1:-1]) if isinstance(samples.inputs, np.ndarray) else 1
+    work = (samples.size * steps + 16 * batches) * (net.flat_parameters.size + 1000)
+    wanted = max(2**31 // work, 128 // (batches * steps))
     return max(1, min(wanted, 2**18 // min(batches, MAX_RATES_PER_EPOCH)))
 
 

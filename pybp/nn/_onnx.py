@@ -12,9 +12,11 @@ from pybp._network_records import Array
 from pybp.nn.layers import Dense, Dropout
 
 try:
-    from onnx import helper, numpy_helper
+    from onnx import TensorProto, helper, numpy_helper
 except ImportError as error:
     raise ImportError("ONNX export needs the onnx package: pip install onnx") from error
+
+from pybp.nn import _onnx_sequences as sequences
 
 if TYPE_CHECKING:
     from pybp.nn.network import Sequential
@@ -40,10 +42,15 @@ class Graph:
         self.scope = "input"
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
+        self.lengths: list[str] = []  # of each time axis that is left, the innermost last
+        self.rows_and_sentences = ""  # the sizes of the axes that were merged
 
     def constant(self, name: str, values: ArrayLike) -> str:
         self.constants.append(numpy_helper.from_array(np.asarray(values), f"{self.scope}.{name}"))
         return str(self.constants[-1].name)
+
+    def integers(self, values: int | list[int]) -> str:
+        return self.constant(f"integers.{len(self.constants)}", np.array(values, np.int64))
 
     def apply(self, operator: str, *inputs: str, **attributes: Any) -> str:
         output = f"{self.scope}.{operator}.{len(self.nodes)}"
@@ -73,17 +80,25 @@ def _dropout(graph: Graph, x: str, layer: Dropout, parameters: dict[str, Array])
 EXPORTERS: dict[str, Callable[[Graph, str, Any, dict[str, Array]], str]] = {
     "dense": _dense,
     "dropout": _dropout,
+    "embedding": sequences.embedding,
+    "rnn": sequences.recurrent,
+    "lstm": sequences.recurrent,
+    "last": sequences.last,
+    "segments": sequences.segments,
 }
 
 
-def export(net: "Sequential", path: PathLike) -> None:
+def export(net: "Sequential", path: PathLike, lengths: bool) -> None:
+    architecture = net._architecture
+    if lengths and not architecture.depth:
+        raise ValueError("lengths is for networks with a sequence layer, such as nn.LSTM")
     if net.flat_parameters.nbytes > MAX_PARAMETER_BYTES:
         raise ValueError(
             f"an ONNX file holds at most {MAX_PARAMETER_BYTES:,} bytes of parameters; "
             f"got {net.flat_parameters.nbytes:,}"
         )
     graph = Graph(net.dtype)
-    x = "X"
+    x = sequences.begin(graph, "X", architecture, lengths) if architecture.depth else "X"
     if net.input_scale != 1:
         x = graph.apply("Mul", x, graph.constant("scale", net.dtype.type(net.input_scale)))
     parameters: dict[str, dict[str, Array]] = {}
@@ -93,10 +108,20 @@ def export(net: "Sequential", path: PathLike) -> None:
     for index, layer in enumerate(net.layers):
         graph.scope = str(index)
         x = EXPORTERS[layer.kind](graph, x, layer, parameters.get(graph.scope, {}))
+    if lengths and graph.lengths:
+        x = sequences.without_padding(graph, x, graph.lengths[0], axis=1)
     graph.nodes.append(helper.make_node("Identity", [x], ["y"], "y"))
 
-    inputs = [helper.make_tensor_value_info("X", graph.element_type, ["rows", net.inputs])]
-    outputs = [helper.make_tensor_value_info("y", graph.element_type, ["rows", net.outputs])]
+    describe, axes = helper.make_tensor_value_info, ["rows", *architecture.time_axes]
+    if architecture.reads_tokens:
+        inputs = [describe("X", TensorProto.INT64, axes)]
+    else:
+        inputs = [describe("X", graph.element_type, [*axes, net.inputs])]
+    if lengths:
+        inputs.append(describe("lengths", TensorProto.INT64, axes[:-1]))
+    steps = ["segments"] if architecture.segment else axes[1:2]
+    shape: list[str | int] = ["rows", *steps * architecture.has_step_outputs, net.outputs]
+    outputs = [describe("y", graph.element_type, shape)]
     model = helper.make_model_gen_version(
         helper.make_graph(graph.nodes, type(net).__name__, inputs, outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", OPSET)],

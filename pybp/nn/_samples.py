@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pybp import _checks
-from pybp._network_records import Array, Samples, SparseRows
+from pybp._network_records import Array, Samples, SparseRows, output_steps
+from pybp.nn._arrays import numeric
+from pybp.nn._sequences import checked_sequences, is_within, refuse_non_finite_steps
 
 if TYPE_CHECKING:
     from pybp.nn.network import Sequential
 
 ClassWeight = Mapping[int, float] | ArrayLike | None
 
-# The kernels convert these types as they read each batch.
-_READ_IN_PLACE = frozenset(map(np.dtype, ["f4", "f8", "?", "u1", "i1", "u2", "i2", "i4", "i8"]))
 _TARGET_RANGES = {
     "sigmoid": (0, 1),
     "softmax": (0, 1),
@@ -33,14 +33,17 @@ def checked_samples(
     y: Any,
     sample_weight: ArrayLike | None = None,
     class_weight: ClassWeight = None,
+    lengths: ArrayLike | None = None,
 ) -> Samples:
     """Check all but the finiteness of X and y, which only a failed job has to look into."""
-    inputs, is_one_row = checked_inputs(net, X)
-    if isinstance(inputs, np.ndarray):
-        inputs = _with_contiguous_rows(inputs, X, net)
-    count = Samples(inputs).stored
+    samples, is_one_row = unlabelled_samples(net, X, lengths)
+    count = samples.stored
     if count == 0:
         raise ValueError("X must have at least one row; got zero rows")
+    if isinstance(samples.inputs, np.ndarray) and samples.inputs.ndim == 2:
+        samples = Samples(_with_contiguous_rows(samples.inputs, X, net))
+    if net._architecture.has_step_outputs:
+        return _with_step_targets(net, samples, y, sample_weight, class_weight, is_one_row)
     targets = _checked_targets(net, y, count, is_one_row)
 
     weights = None
@@ -50,17 +53,81 @@ def checked_samples(
         of_class = _weights_by_class(net, targets, class_weight)
         weights = of_class if weights is None else weights * of_class
     if weights is None:
-        return Samples(inputs, targets)
+        return samples._replace(targets=targets)
+    return samples._replace(targets=targets, weights=weights, mean_weight=_mean_weight(weights))
+
+
+def _mean_weight(weights: Array) -> float:
     if not weights.any():
         raise ValueError("at least one sample must have a weight above zero; all are zero")
-    return Samples(inputs, targets, weights, float(weights.mean()))
+    return float(weights.mean())
+
+
+def _with_step_targets(
+    net: "Sequential",
+    samples: Samples,
+    y: Any,
+    sample_weight: ArrayLike | None,
+    class_weight: ClassWeight,
+    is_one: bool,
+) -> Samples:
+    """Adds targets and weights, with a row for each step."""
+    shape = (samples.stored, output_steps(net._architecture.specs[0], samples))
+    given = numeric("y", y, np.float64)
+    targets = given[None] if is_one else given
+    takes_one = net.output_activation == "softmax" or net.outputs == 1
+    if targets.shape not in [(*shape, net.outputs)] + [shape, (*shape, 1)] * takes_one:
+        raise ValueError(
+            f"y must have the shape {(*shape, net.outputs)}{f', or {shape}' * takes_one}; got "
+            f"{given.shape}. For one output a sequence, put nn.Last() before the Dense layers"
+        )
+    targets = targets.reshape(*shape, -1)
+    real = None if samples.lengths is None else is_within(samples.lengths, shape[1])
+    if real is not None:  # The padding may hold anything, so the first step stands in for it.
+        targets = np.where(real[..., None], targets, targets[:, :1])
+    count = math.prod(shape)
+    targets = _checked_targets(net, targets.reshape(count, -1), count, False, shape[1])
+    if sample_weight is None and class_weight is None:
+        return samples._replace(targets=targets)
+
+    real = np.ones(shape, bool) if real is None else real
+    weights = real.astype(np.float64)
+    if sample_weight is not None:
+        given = numeric("sample_weight", sample_weight, np.float64)
+        if given.shape not in (shape, shape[:1]):
+            raise ValueError(
+                f"sample_weight must have the shape {shape[:1]} or {shape}; got {given.shape}"
+            )
+        weights = np.where(real, given.reshape(shape[0], -1), 0)
+        weights = _checked_weights("sample_weight", weights.ravel(), count, shape[1]).reshape(shape)
+    if class_weight is not None:
+        weights[real] *= _weights_by_class(net, targets[real.ravel()], class_weight)
+    mean = _mean_weight(weights.sum(axis=1) / real.sum(axis=1))
+    return samples._replace(targets=targets, weights=weights.ravel(), mean_weight=mean)
+
+
+def _place(row: Any, steps: int) -> str:
+    """Names a row of targets, of which each sample has `steps`, unless that is zero."""
+    return f"row {row // steps}, step {row % steps}" if steps else f"row {row}"
+
+
+def unlabelled_samples(
+    net: "Sequential", X: Any, lengths: ArrayLike | None
+) -> tuple[Samples, bool]:
+    """Also whether X was a single sample, without an axis for rows."""
+    if net._architecture.depth:
+        return checked_sequences(net, X, lengths)
+    if lengths is not None:
+        raise ValueError("lengths is for networks with a sequence layer, such as nn.LSTM")
+    inputs, is_one_row = checked_inputs(net, X)
+    return Samples(inputs), is_one_row
 
 
 def checked_inputs(net: "Sequential", X: Any) -> tuple[Array | SparseRows, bool]:
     """X as rows, and whether it was a single one-dimensional row."""
     is_sparse = hasattr(X, "tocsr")
     if not is_sparse:
-        X = _numeric("X", X, net.dtype)
+        X = numeric("X", X, net.dtype)
     if X.ndim not in (1, 2) or X.shape[-1] != net.inputs:
         hint = ". Use X.reshape(-1, 1) for one input" if net.inputs == 1 and X.ndim == 1 else ""
         raise ValueError(f"X must have the shape (rows, {net.inputs}); got {X.shape}{hint}")
@@ -72,7 +139,14 @@ def checked_inputs(net: "Sequential", X: Any) -> tuple[Array | SparseRows, bool]
 
 def refuse_non_finite(net: "Sequential", samples: Samples) -> None:
     """Raise an error that names the first value that is NaN or infinite in the network's type."""
-    for name, data in (("X", samples.inputs), ("y", samples.targets)):
+    architecture = net._architecture
+    if architecture.depth:
+        refuse_non_finite_steps(net, samples)
+    steps = output_steps(architecture.specs[0], samples) if architecture.has_step_outputs else 0
+    for name, data in (
+        ("X", None if architecture.depth else samples.inputs),
+        ("y", samples.targets),
+    ):
         values = data.values[:, None] if isinstance(data, SparseRows) else data
         if values is None or values.dtype.kind != "f":
             continue
@@ -88,24 +162,9 @@ def refuse_non_finite(net: "Sequential", samples: Samples) -> None:
                 row, column = int(data.starts.searchsorted(row, "right")) - 1, data.columns[row]
             raise ValueError(
                 f"{name} must be finite in {net.dtype}; "
-                f"got {'NaN' if np.isnan(value) else value} in row {row}, column {column}"
+                f"got {'NaN' if np.isnan(value) else value} "
+                f"in {_place(row, steps)}, column {column}"
             )
-
-
-def _numeric(name: str, data: Any, dtype: Any) -> Array:
-    if hasattr(data, "filled") and isinstance(data, np.ma.MaskedArray):
-        data = np.ma.filled(data.astype(dtype), np.nan)
-    try:
-        array = np.asarray(data)
-        if array.dtype in _READ_IN_PLACE:
-            return array
-        if array.dtype.kind in "fiuO" and data is not None:
-            with np.errstate(over="ignore"):
-                return array.astype(dtype)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must be an array of numbers: {error}") from None
-    actual = "None" if data is None else f"the type {array.dtype}"
-    raise ValueError(f"{name} must be an array of real numbers; got {actual}")
 
 
 def _with_contiguous_rows(array: Array, original: object, net: "Sequential") -> Array:
@@ -130,18 +189,20 @@ def _sparse_rows(net: "Sequential", X: Any) -> SparseRows:
     ):
         raise ValueError("X is a damaged sparse matrix: its indices do not fit its shape")
     with np.errstate(over="ignore"):
-        values = np.require(_numeric("X", values, net.dtype), net.dtype, ["C", "A"])
+        values = np.require(numeric("X", values, net.dtype), net.dtype, ["C", "A"])
     return SparseRows(values, np.require(columns, np.int32, ["C", "A"]), starts)
 
 
-def _checked_targets(net: "Sequential", y: Any, count: int, is_one_row: bool) -> Array:
-    targets = _numeric("y", y.toarray() if hasattr(y, "toarray") else y, np.float64)
+def _checked_targets(
+    net: "Sequential", y: Any, count: int, is_one_row: bool, steps: int = 0
+) -> Array:
+    targets = numeric("y", y.toarray() if hasattr(y, "toarray") else y, np.float64)
     given = targets.shape
     if targets.ndim < 2:
         targets = targets.reshape((1, -1) if is_one_row else (-1, 1))
     activation = net.output_activation
     if activation == "softmax" and targets.shape == (count, 1):
-        return _checked_labels(targets[:, 0], net.outputs)
+        return _checked_labels(targets[:, 0], net.outputs, steps)
     if targets.shape != (count, net.outputs):
         other = f", or ({count},)" if activation == "softmax" or net.outputs == 1 else ""
         raise ValueError(f"y must have the shape ({count}, {net.outputs}){other}; got {given}")
@@ -152,7 +213,8 @@ def _checked_targets(net: "Sequential", y: Any, count: int, is_one_row: bool) ->
             row, column = np.argwhere(~((low <= targets) & (targets <= high)))[0]
             raise ValueError(
                 f"targets for a {activation} output must lie between {low} and {high}; got "
-                f"{targets[row, column]} in row {row}. An identity output takes any target"
+                f"{targets[row, column]} in {_place(row, steps)}. "
+                "An identity output takes any target"
             )
     if activation == "softmax" and net.loss == "cross_entropy":
         totals = targets @ np.ones(net.outputs, np.float32)
@@ -160,31 +222,33 @@ def _checked_targets(net: "Sequential", y: Any, count: int, is_one_row: bool) ->
         if abs(totals[row] - 1) > 1e-3:
             raise ValueError(
                 f"each row of targets for a softmax output must add up to 1; got {totals[row]:g} "
-                f"in row {row}. A sigmoid output takes several labels at once"
+                f"in {_place(row, steps)}. A sigmoid output takes several labels at once"
             )
     return _with_contiguous_rows(targets, y, net)
 
 
-def _checked_labels(labels: Array, classes: int) -> Array:
+def _checked_labels(labels: Array, classes: int, steps: int) -> Array:
     if labels.dtype.kind == "f" or labels.min() < 0 or labels.max() >= classes:
         valid = (labels >= 0) & (labels < classes) & (labels == np.floor(labels))
         if not valid.all():
             row = valid.argmin()
             raise ValueError(
                 f"labels must be whole numbers from 0 to {classes - 1}; "
-                f"got {labels[row]} in row {row}"
+                f"got {labels[row]} in {_place(row, steps)}"
             )
     return np.require(labels, np.int64, ["C", "A"])
 
 
-def _checked_weights(name: str, given: ArrayLike, count: int) -> Array:
-    weights = np.require(_numeric(name, given, np.float64), np.float64, ["C", "A"])
+def _checked_weights(name: str, given: ArrayLike, count: int, steps: int = 0) -> Array:
+    weights = np.require(numeric(name, given, np.float64), np.float64, ["C", "A"])
     if weights.shape != (count,):
         raise ValueError(f"{name} must have the shape ({count},); got {weights.shape}")
     valid = (weights >= 0) & (weights < math.inf)
     if not valid.all():
         row = valid.argmin()
-        raise ValueError(f"{name} must be finite and at least 0; got {weights[row]} in row {row}")
+        raise ValueError(
+            f"{name} must be finite and at least 0; got {weights[row]} in {_place(row, steps)}"
+        )
     return weights
 
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from pybp import _checks
 from pybp._network_records import Array
-from pybp.nn._architecture import Architecture
+from pybp.nn._architecture import LAYER_KINDS, Architecture
 from pybp.nn._state import TrainingState
-from pybp.nn.layers import LAYER_KINDS
 from pybp.nn.optimizers import SGD, Adam
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from pybp._network_records import Array, Objective, Samples, SparseRows, Training
+from pybp._network_records import Array, Objective, Samples, SparseRows, Training, output_steps
 from pybp.nn._samples import refuse_non_finite
 from pybp.nn.optimizers import Optimizer
 from pybp.nn.schedules import Schedule
@@ -35,6 +35,7 @@ class Recipe(NamedTuple):
     gradient_norms: bool = False
     bfloat16: bool = False
     reported_share: float = 1.0
+    truncate: int = 0  # zero for none
 
     def batches(self, samples: Samples) -> int:
         return -(-samples.size // self.batch_size)
@@ -79,7 +80,7 @@ def train_epochs(
         norms,
     )
     objective = Objective(
-        recipe.l2, recipe.per_batch, True, state.seed, first, recipe.reported_share
+        recipe.l2, recipe.per_batch, True, state.seed, first, recipe.reported_share, recipe.truncate
     )
 
     net._state = state
@@ -104,11 +105,14 @@ def loss_and_gradient(
     per_batch: bool = False,
     dropout: bool = False,
     reported_share: float = 1.0,
+    truncate: int = 0,
 ) -> tuple[float, Array]:
     """Of all samples as one batch. The gradient is laid out like `net.flat_parameters`."""
     gradient = np.empty_like(net.flat_parameters)
     state = net._state
-    objective = Objective(l2, per_batch, dropout, state.seed, state.epochs, reported_share)
+    objective = Objective(
+        l2, per_batch, dropout, state.seed, state.epochs, reported_share, truncate
+    )
     return net._engine().evaluate(samples, objective, gradient), gradient
 
 
@@ -116,9 +120,14 @@ def mean_loss(net: "Sequential", samples: Samples) -> float:
     return net._engine().evaluate(samples, Objective(), None)
 
 
-def predict_samples(net: "Sequential", samples: Samples) -> Array:
-    outputs = np.empty((samples.size, net.outputs), net.dtype)
-    if not net._engine().predict(samples, outputs) or isinstance(samples.inputs, SparseRows):
+def predict_samples(net: "Sequential", samples: Samples, state: Array | None = None) -> Array:
+    """Sequences start from `state`, if there is one, and advance it in place."""
+    if net._architecture.has_step_outputs:
+        steps = output_steps(net._architecture.specs[0], samples)
+        outputs = np.zeros((samples.size, steps, net.outputs), net.dtype)
+    else:
+        outputs = np.empty((samples.size, net.outputs), net.dtype)
+    if not net._engine().predict(samples, outputs, state) or isinstance(samples.inputs, SparseRows):
         refuse_non_finite(net, samples)
     return outputs
 

@@ -88,6 +88,3 @@ class Dropout(Layer):
 
     def spec(self, inputs: int) -> LayerSpec:
         return LayerSpec(self.kind, inputs, dropout_rate=self.rate)
-
-
-LAYER_KINDS: dict[str, type[Layer]] = {layer.kind: layer for layer in (Dense, Dropout)}

@@ -8,6 +8,7 @@ from pybp.nn._settings import fraction
 from pybp.nn.layers import Dense, Dropout, Layer
 from pybp.nn.network import Sequential
 from pybp.nn.optimizers import SGD
+from pybp.nn.sequence_layers import LSTM, Embedding, Last, Segments
 
 
 class MLP(Sequential):
@@ -49,6 +50,49 @@ class MLP(Sequential):
         super().__init__(
             widths[0], layers, loss=loss, dtype=dtype, input_scale=input_scale, seed=seed
         )
+
+
+class HierarchicalLSTM(Sequential):
+    """One LSTM reads each sentence, and a second reads the first's final outputs (Li et al., 2015).
+
+    A gradient then crosses words + sentences steps, where a flat LSTM's crosses their product.
+    X is (rows, sentences, words, inputs), and `lengths` counts the words of each sentence.
+
+    Args:
+        sizes: The widths of the input, of the two LSTMs, and of the output.
+        output: The output layer's activation.
+        segment: If given, X is (rows, time, inputs), and is cut into sentences of this many steps.
+        embedding: If given, the width of an `Embedding`: X holds tokens below `sizes[0]`.
+
+    The other arguments are those of `Sequential`.
+
+    >>> import numpy as np
+    >>> net = HierarchicalLSTM([8, 16, 16, 3], "softmax")
+    >>> net.predict(np.zeros((2, 3, 5, 8)), lengths=[[5, 2, 4], [3, 0, 0]]).shape
+    (2, 3)
+    """
+
+    def __init__(
+        self,
+        sizes: Iterable[int],
+        output: str = "sigmoid",
+        *,
+        segment: int | None = None,
+        embedding: int | None = None,
+        loss: str | None = None,
+        dtype: DTypeLike = "float32",
+        input_scale: float = 1.0,
+        seed: int | None = None,
+    ) -> None:
+        widths = list(sizes) if isinstance(sizes, Iterable) else [sizes]
+        if len(widths) != 4:
+            raise ValueError(f"sizes must list the inputs, two LSTMs and the outputs; got {sizes}")
+        inputs, lower, upper, outputs = widths
+        layers: list[Layer] = [] if embedding is None else [Embedding(embedding)]
+        if segment is not None:
+            layers.append(Segments(segment))
+        layers += [LSTM(lower), Last(), LSTM(upper), Last(), Dense(outputs, output)]
+        super().__init__(inputs, layers, loss=loss, dtype=dtype, input_scale=input_scale, seed=seed)
 
 
 class Perceptron(Sequential):

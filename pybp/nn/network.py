@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike, DTypeLike
 from pybp import _backend, _checks, _store
 from pybp._files import PathLike
 from pybp._network_records import PARAMETER_SLACK, Array, Samples
-from pybp.nn import _fit, _stored_state, _training
+from pybp.nn import _fit, _stored_state, _streaming, _training
 from pybp.nn._architecture import Architecture, Parameters
-from pybp.nn._samples import ClassWeight, checked_inputs, checked_samples, refuse_non_finite
+from pybp.nn._samples import ClassWeight, checked_samples, refuse_non_finite, unlabelled_samples
 from pybp.nn._settings import positive
 from pybp.nn._state import TrainingState
 from pybp.nn.history import History
@@ -28,12 +28,13 @@ class Sequential:
     """Layers applied one after another, trained by back-propagation (Rumelhart et al., 1986).
 
     Args:
-        inputs: The number of columns of X.
+        inputs: The number of columns of X or, before an `Embedding`, of different tokens.
         layers: The layers, of which the last is `Dense`.
         loss: The loss of a sample with outputs y and targets t. The default fits the output.
             "squared_error" is ½ Σ (t − y)². "cross_entropy" is −Σ t log y for softmax, and
             −Σ t log y + (1 − t) log(1 − y) for sigmoid. "poisson", for exp, is
             Σ t log(t / y) − t + y. "perceptron", for step, is Σ (y − t) z.
+            If every step of a sequence has outputs, the sums run over its steps too.
         dtype: float32 or float64.
         input_scale: A factor on X, applied as rows are read: 1 / 255 suits uint8 pixels.
         seed: Fixes the starting weights, the order of the rows and the dropout masks.
@@ -73,6 +74,8 @@ class Sequential:
         dtype = _checks.choice("dtype", np.dtype(dtype).name, ("float32", "float64"))
         self._architecture = architecture
         self._input_scale = positive("input_scale", input_scale)
+        if architecture.reads_tokens and input_scale != 1:
+            raise ValueError(f"input_scale must be 1 for tokens; got {input_scale}")
         seed = _checks.integer("seed", seed, 0, 2**64 - 1)
         self._buffer = np.zeros(architecture.size + PARAMETER_SLACK, dtype)
         self._flat = self._buffer[: architecture.size]
@@ -137,18 +140,55 @@ class Sequential:
         layers = ", ".join(map(repr, self.layers))
         return f"<{type(self).__name__}: {self.inputs} inputs, {layers}; {self.loss}, {self.dtype}>"
 
-    def predict(self, X: Any) -> Array:
-        """The output layer's values: (rows, outputs) for rows, or (outputs,) for a single row."""
-        outputs = (self._engines.get(_backend.kernels) or self._engine()).predict_array(X)
-        if outputs is not None:
-            return outputs
-        inputs, is_one_row = checked_inputs(self, X)
-        outputs = _training.predict_samples(self, Samples(inputs))
-        return outputs.reshape(-1) if is_one_row else outputs
+    def predict(self, X: Any, *, lengths: ArrayLike | None = None) -> Array:
+        """The output layer's values: (rows, outputs) for rows, or (outputs,) for a single row.
 
-    def evaluate(self, X: Any, y: Any, *, sample_weight: ArrayLike | None = None) -> float:
+        Sequences without a `Last` give (rows, time, outputs), with zeros beyond their `lengths`.
+        """
+        if lengths is None:
+            outputs = (self._engines.get(_backend.kernels) or self._engine()).predict_array(X)
+            if outputs is not None:
+                return outputs
+        samples, is_one_row = unlabelled_samples(self, X, lengths)
+        outputs = _training.predict_samples(self, samples)
+        return outputs[0] if is_one_row else outputs
+
+    def step(
+        self, x: Any, state: ArrayLike | None = None, *, lengths: ArrayLike | None = None
+    ) -> tuple[Array, Array]:
+        """Read one more step of each sequence, and return its outputs and the new state.
+
+        Args:
+            x: (rows, inputs), or (inputs,) for one sequence. With an `Embedding`, tokens. A step of
+                a hierarchical network is a sentence or a segment.
+            state: What the last call returned, which is left as it is; None at the start.
+            lengths: For a hierarchical network, the words in each sentence.
+
+        >>> from pybp import nn
+        >>> net, X = Sequential(2, [nn.LSTM(8), nn.Dense(1)]), np.eye(2)
+        >>> y, state = net.step(X[0])
+        >>> y, state = net.step(X[1], state)
+        >>> bool(np.allclose(y, net.predict(X)[-1]))
+        True
+        """
+        return _streaming.step(self, x, state, lengths)
+
+    def advance(
+        self, X: Any, state: ArrayLike | None = None, *, lengths: ArrayLike | None = None
+    ) -> tuple[Array, Array]:
+        """Like `step`, for many steps at once: `predict` from a state, and the new state."""
+        return _streaming.advance(self, X, state, lengths)
+
+    def evaluate(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        sample_weight: ArrayLike | None = None,
+        lengths: ArrayLike | None = None,
+    ) -> float:
         """The mean loss over the samples."""
-        samples = checked_samples(self, X, y, sample_weight)
+        samples = checked_samples(self, X, y, sample_weight, lengths=lengths)
         loss = _training.mean_loss(self, samples)
         if not math.isfinite(loss):
             refuse_non_finite(self, samples)
@@ -163,15 +203,19 @@ class Sequential:
         class_weight: ClassWeight = None,
         l2: float = 0.0,
         dropout: bool = False,
+        lengths: ArrayLike | None = None,
+        truncate: int | None = None,
     ) -> tuple[float, dict[str, Array]]:
         """The mean loss over the samples, and its gradient with the keys of `parameters`.
 
         The keywords are those of `fit`. `dropout=True` applies the masks that the next epoch would
         give these rows, were they not shuffled.
         """
-        samples = checked_samples(self, X, y, sample_weight, class_weight)
+        samples = checked_samples(self, X, y, sample_weight, class_weight, lengths)
         l2 = _checks.real("l2", l2, 0)
-        loss, gradient = _training.loss_and_gradient(self, samples, l2, dropout=bool(dropout))
+        loss, gradient = _training.loss_and_gradient(
+            self, samples, l2, dropout=bool(dropout), truncate=self._checked_truncate(truncate)
+        )
         if not (math.isfinite(loss) and np.isfinite(gradient).all()):
             refuse_non_finite(self, samples)
         return loss, self._architecture.views(gradient)
@@ -184,6 +228,8 @@ class Sequential:
         batch_size: int | Literal["auto"] | None = "auto",
         optimizer: Optimizer | None = None,
         *,
+        lengths: ArrayLike | None = None,
+        truncate: int | None = None,
         shuffle: bool = True,
         sample_weight: ArrayLike | None = None,
         class_weight: ClassWeight = None,
@@ -191,6 +237,7 @@ class Sequential:
         clip_norm: float | None = None,
         clip_value: float | None = None,
         validation_data: tuple[Any, ...] | None = None,
+        validation_lengths: ArrayLike | None = None,
         patience: int | None = None,
         min_delta: float = 0.0,
         time_limit: float | None = None,
@@ -203,10 +250,15 @@ class Sequential:
 
         Args:
             X: (rows, inputs): an array, memory-mapped or not, a DataFrame, or a sparse matrix.
-            y: (rows, outputs) targets, or (rows,) labels for a softmax output.
+                For sequences, (rows, time, inputs).
+            y: (rows, outputs) targets, or (rows,) labels for a softmax output. If every step has
+                outputs, (rows, time, outputs) or (rows, time).
             epochs: The most passes over the rows.
             batch_size: The rows for each update: "auto" is 32, and None is all.
             optimizer: The default is `Adam()`.
+            lengths: The steps of each sequence that are not padding: (rows,), or (rows, sentences).
+            truncate: Back-propagates through windows of this many steps, and updates after each
+                that has outputs. The state carries over, and memory depends on the window alone.
             shuffle: Whether each epoch takes the rows in a new order.
             sample_weight: Each row's weight in the loss. Only their ratios matter.
             class_weight: A weight for each class, as a mapping or a list, or "balanced".
@@ -214,6 +266,7 @@ class Sequential:
             clip_norm: Scales each gradient down to at most this norm, over all parameters.
             clip_value: Then limits each of its elements to ± this.
             validation_data: (X, y) or (X, y, sample_weight), scored after each epoch.
+            validation_lengths: The `lengths` of the validation data.
             patience: Stops after this many epochs in which the validation loss, or without one the
                 training loss, has not fallen by `min_delta`. The best epoch's weights are restored.
             time_limit: Stops after about this many seconds, even within an epoch.
@@ -231,7 +284,7 @@ class Sequential:
             raise TypeError(f"optimizer must be like nn.Adam() or nn.SGD(0.1); got {optimizer!r}")
         if callback is not None and not callable(callback):
             raise TypeError(f"callback must be a function of the history; got {callback!r}")
-        samples = checked_samples(self, X, y, sample_weight, class_weight)
+        samples = checked_samples(self, X, y, sample_weight, class_weight, lengths)
         if batch_size is None or batch_size == "auto":
             batch_size = self._default_batch_size if batch_size else samples.size
         batch_size = _checks.integer("batch_size", batch_size, 1)
@@ -244,9 +297,10 @@ class Sequential:
             clip_value=0.0 if clip_value is None else positive("clip_value", clip_value),
             gradient_norms=bool(gradient_norms),
             bfloat16=self._trains_in_bfloat16(precision, batch_size),
+            truncate=self._checked_truncate(truncate),
         )
         supervision = _fit.Supervision(
-            None if validation_data is None else self._checked_validation(validation_data),
+            self._checked_validation(validation_data, validation_lengths),
             None if patience is None else _checks.integer("patience", patience, 1),
             _checks.real("min_delta", min_delta, 0),
             math.inf if time_limit is None else positive("time_limit", time_limit),
@@ -261,14 +315,25 @@ class Sequential:
         choices = ("float32", "bfloat16") if self.dtype == np.float32 else ("float64",)
         _checks.choice(f"precision for a {self.dtype} network", precision, choices)
         # With few rows, rounding the weights after each update costs more than it saves.
-        pays = batch_size >= _training.LEAST_BFLOAT16_BATCH
+        pays = batch_size >= _training.LEAST_BFLOAT16_BATCH and not self._architecture.depth
         return precision == "bfloat16" and pays and _backend.kernels.bfloat16_available()
 
-    def _checked_validation(self, data: tuple[Any, ...]) -> Samples:
+    def _checked_truncate(self, truncate: int | None) -> int:
+        if truncate is not None and not self._architecture.depth:
+            raise ValueError("truncate is for networks with a sequence layer, such as nn.LSTM")
+        return 0 if truncate is None else _checks.integer("truncate", truncate, 1)
+
+    def _checked_validation(
+        self, data: tuple[Any, ...] | None, lengths: ArrayLike | None
+    ) -> Samples | None:
+        if data is None and lengths is None:
+            return None
         if not isinstance(data, tuple | list) or len(data) not in (2, 3):
             raise TypeError("validation_data must be (X, y) or (X, y, sample_weight)")
         try:
-            samples = checked_samples(self, *data)
+            samples = checked_samples(
+                self, data[0], data[1], data[2] if data[2:] else None, lengths=lengths
+            )
             refuse_non_finite(self, samples)
         except ValueError as error:
             raise ValueError(f"in validation_data, {error}") from None
@@ -283,11 +348,14 @@ class Sequential:
         description = _stored_state.describe(self)
         _store.write(path, "network", description, _stored_state.named_arrays(self))
 
-    def to_onnx(self, path: PathLike) -> None:
-        """Write `predict` as an ONNX model with the input "X" and the output "y". Needs onnx."""
+    def to_onnx(self, path: PathLike, *, lengths: bool = False) -> None:
+        """Write `predict` as an ONNX model with the input "X" and the output "y". Needs onnx.
+
+        For padded sequences, `lengths=True` adds the int64 input "lengths".
+        """
         from pybp.nn._onnx import export
 
-        export(self, path)
+        export(self, path, bool(lengths))
 
     def get_state(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """All that resumed training needs: a JSON-able description, and copies of the arrays."""

@@ -1,6 +1,7 @@
 """Small problems and comparisons for the network tests."""
 
 import copy
+import functools
 
 import numpy as np
 import pytest
@@ -63,7 +64,8 @@ def assert_same_state(first, second):
 
 
 def assert_passes_match_reference(net, X, y, **settings):
-    assert_close(net.predict(X), on_reference(net.predict, X), net.dtype)
+    predict = functools.partial(net.predict, X, lengths=settings.get("lengths"))
+    assert_close(predict(), on_reference(predict), net.dtype)
     loss, gradients = net.gradients(X, y, **settings)
     expected_loss, expected = on_reference(net.gradients, X, y, **settings)
     assert_close(loss, expected_loss, net.dtype)

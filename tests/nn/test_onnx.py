@@ -7,7 +7,7 @@ import pytest
 
 from pybp import nn
 from pybp.nn import _onnx
-from pybp.nn.layers import LAYER_KINDS
+from pybp.nn._architecture import LAYER_KINDS
 from tests.nn.support import HIDDEN, assert_close, mlp, problem
 
 

@@ -10,6 +10,7 @@
 #include "kernels/nn/passes.hpp"
 #include "kernels/nn/patches.hpp"
 #include "kernels/nn/prefetching.hpp"
+#include "kernels/nn/step_gradient.hpp"
 
 namespace pybp::PYBP_ISA {
 
@@ -22,13 +23,15 @@ template <class T>
 PYBP_INLINE BatchScales batch_scales(const NetworkJob<T>& job, const Chunk& batch) {
   const Samples<T>& samples = job.samples;
   auto total = static_cast<double>(batch.rows);
-  if (!job.objective.per_batch) return {1 / (total * samples.mean_weight), job.objective.l2};
+  // Updates that each see one window share the penalty.
+  const double l2 = batch.windows > 1 ? job.objective.l2 / batch.windows : job.objective.l2;
+  if (!job.objective.per_batch) return {1 / (total * samples.mean_weight), l2};
   if (samples.weights) {
     total = 0;
     for (Size i = 0; i < batch.rows; ++i) total += samples.weights[batch.selection.row(i)];
   }
   if (total == 0) return {0, 0};
-  return {1 / total, job.objective.l2 / total};
+  return {1 / total, l2 / total};
 }
 
 // One worker's part in it.
@@ -53,17 +56,19 @@ class BatchRunner {
 
   // Finds the loss alone. Like the next two, returns false if the job was interrupted instead.
   bool evaluate(const Chunk& batch) {
+    if (model_.depth() > 0) return for_each_window(batch, false);
     return for_each_chunk(batch, false, [](const Chunk&, bool, bool) {});
   }
 
   // Leaves the gradient in the model.
   bool differentiate(const Chunk& batch) {
+    if (model_.depth() > 0) return for_each_window(batch, true);
     return for_each_chunk(batch, true, [&](const Chunk& chunk, bool first, bool last) {
       if (job_.samples.is_sparse()) add_sparse_part(chunk, first);
       for (Patch<T>& patch : patches_) {
         T* const gradient = model_.gradient + patch.offset;
         lookahead_.clear();
-        if (!is_sparse(patch)) find_gradient(patch, chunk.rows, !first, gradient, lookahead_);
+        if (!is_sparse(patch)) find_gradient(patch, {0, chunk.rows}, !first, gradient, lookahead_);
         if (last) complete_gradient(patch, gradient);
       }
     });
@@ -82,7 +87,7 @@ class BatchRunner {
     return for_each_chunk(batch, true, [&](const Chunk& chunk, bool, bool) {
       for (Patch<T>& patch : patches_) {
         look_to_update(model_, patch, chunk.rows, lookahead_);
-        find_gradient(patch, chunk.rows, false, gradient, lookahead_);
+        find_gradient(patch, {0, chunk.rows}, false, gradient, lookahead_);
         complete_gradient(patch, gradient);
         apply(patch, update, 1, gradient);
       }
@@ -102,9 +107,7 @@ class BatchRunner {
         const Range block{first, smaller(first + block_rows_, rows.end)};
         const Size next = block.end < rows.end ? block.end : chunk.rows + rows.begin;
         look_to_inputs(model_, chunk.selection.from(next), rows.size(), lookahead_);
-        forward(model_, chunk, block);
-        score_rows(model_, chunk, block, scales_.data);
-        if (with_deltas) backward(model_, chunk, block);
+        pass_through(chunk, {{block}, {}, &worker_}, with_deltas);
       }
       if (done > 0) worker_.interrupted();
       if (worker_.wait()) return false;
@@ -113,6 +116,47 @@ class BatchRunner {
       worker_.wait();
     }
     return true;
+  }
+
+  // The same for sequences, whose chunks go through window by window.
+  PYBP_NOINLINE bool for_each_window(const Chunk& batch, bool with_gradient) {
+    scales_ = batch_scales(job_, batch);
+    data_loss_ = 0;
+    if (with_gradient) clear_gradient(model_, patches_);
+    const bool just_one = batch.windows > 0;
+    for (Size done = 0; done < batch.rows; done += model_.chunk_rows) {
+      Chunk chunk{batch.selection.from(done),
+                  smaller(model_.chunk_rows, batch.rows - done),
+                  batch.epoch_key,
+                  &lookahead_,
+                  batch.window,
+                  batch.windows};
+      if (!just_one) chunk.windows = count_windows(model_, chunk.selection, {0, chunk.rows});
+      const Matrix<T> state = model_.state.from(just_one ? done : 0);
+      const Size end = just_one ? batch.window + 1 : chunk.windows;
+      for (; chunk.window < end; ++chunk.window) {
+        const Share<T> share = share_of_sequences(model_, chunk, state, worker_);
+        if (share.rows[1].size() > 0) pass_through(chunk, share, with_gradient);
+        worker_.interrupted();
+        if (worker_.wait()) return false;
+        if (share.has_outputs && worker_.rank == 0) add_losses(share.totals[model_.output().level]);
+        if (share.has_outputs && with_gradient)
+          add_step_gradient(model_, share, patches_, lookahead_);
+        if (with_gradient && chunk.window + 1 == end && done + chunk.rows == batch.rows) {
+          for (Patch<T>& patch : patches_) complete_gradient(patch, model_.gradient + patch.offset);
+        }
+        // An interruption leaves the gradient unfinished.
+        if (worker_.wait()) return false;
+      }
+    }
+    return true;
+  }
+
+  PYBP_INLINE void pass_through(const Chunk& chunk, const Share<T>& share, bool with_deltas) {
+    forward(model_, chunk, share);
+    if (!share.has_outputs) return;
+    score_rows(model_, chunk, share, scales_.data);
+    if (with_deltas) backward(model_, chunk, share);
   }
 
   void add_losses(Size rows) {

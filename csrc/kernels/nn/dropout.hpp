@@ -15,7 +15,8 @@ PYBP_NOINLINE void apply_dropout_mask(const Layer<T>& layer, const Chunk& chunk,
   const T boost = 1 / (1 - layer.dropout_rate);
   const Size columns = padded<T>(layer.width);
   for (Size row = rows.begin; row < rows.end; ++row) {
-    const uint64_t key = derive_key(layer_key, chunk.selection.first + row);
+    const uint64_t key =
+        derive_key(layer_key, layer.row_ids ? layer.row_ids[row] : chunk.selection.first + row);
     const T* __restrict const in = from.row(row);
     T* __restrict const out = to.row(row);
     // The compiler vectorises this.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/nn/model.hpp"
+#include "kernels/nn/sequences.hpp"
 
 namespace pybp::PYBP_ISA {
 
@@ -37,7 +38,7 @@ template <class T>
 bool learns_online(const NetworkJob<T>& job) {
   const Training<T>& training = job.training;
   if (job.task != Task::train || training.batch_size > 1 || job.samples.is_sparse()) return false;
-  if (training.bfloat16) return false;
+  if (training.bfloat16 || job.architecture.depth() > 0) return false;
   return training.rule.clip_norm == 0 && training.rule.clip_value == 0 && !training.gradient_norms;
 }
 
@@ -49,10 +50,14 @@ class Layout {
         arena_(memory),
         measuring_(memory == nullptr),
         learns_(job.learns()),
-        packs_(learns_ || job.samples.count >= rows_worth_packing) {
+        packs_(learns_ || worth_packing(job)) {
     auto* const placed = arena_.take<Model<T>>(1);
     model_.job = &job;
-    model_.chunk_rows = chunk_rows();
+    model_.level[0].rows_per_sample = 1;
+    if (job.architecture.depth() > 0)
+      add_sequences();
+    else
+      model_.chunk_rows = chunk_rows();
     if (packs_) add_packed_arrays();
     add_layers();
     if (job.task != Task::predict) add_scoring();
@@ -63,7 +68,12 @@ class Layout {
   Size bytes() const { return arena_.used(); }
 
  private:
-  static constexpr Size rows_worth_packing = 96;
+  // Sparse rows read few of the weights.
+  static bool worth_packing(const NetworkJob<T>& job) {
+    const Samples<T>& samples = job.samples;
+    if (job.task == Task::predict && samples.is_sparse()) return false;
+    return samples.count * samples.sequences.steps * samples.sequences.words >= 96;
+  }
 
   // Enough rows to reuse each weight many times, but few enough to bound the memory for
   // activations, and the time between two looks at Ctrl-C.
@@ -81,8 +91,31 @@ class Layout {
     return smaller(smaller(batch, wanted), smaller(by_memory, by_time));
   }
 
+  Size rows_at(Size level) const { return model_.chunk_rows * model_.level[level].rows_per_sample; }
+
+  void add_sequences() {
+    const Architecture& net = job_.architecture;
+    const Sequences& sequences = job_.samples.sequences;
+    const SequenceChunks chunks = sequence_chunks(job_);
+    model_.chunk_rows = chunks.samples;
+    model_.window_steps = chunks.steps;
+    model_.level[1].rows_per_sample = chunks.steps;
+    model_.level[2].rows_per_sample = chunks.steps * sequences.words;
+    for (Size level = 1; level <= net.depth(); ++level) {
+      model_.level[level - 1].parts = arena_.take<Range>(rows_at(level - 1));
+      model_.level[level].ids = arena_.take<uint64_t>(rows_at(level));
+    }
+    model_.input_offsets = arena_.take<int64_t>(rows_at(net.depth()));
+    model_.output_places = arena_.take<int64_t>(rows_at(1));
+    if (chunks.steps == sequences.steps) return;
+    model_.updates_each_window =
+        job_.task == Task::train && net.layers[net.layer_count - 1].level > 0;
+    const Size samples = model_.updates_each_window ? job_.training.batch_size : chunks.samples;
+    model_.state = {arena_.take<T>(samples * net.state_size), net.state_size};
+  }
+
   bool keeps_gradient() const {
-    if (job_.task != Task::train) return learns_;
+    if (job_.task != Task::train || job_.architecture.depth() > 0) return learns_;
     const Training<T>& training = job_.training;
     return training.batch_size > model_.chunk_rows || training.rule.clip_norm > 0 ||
            job_.samples.is_sparse();
@@ -92,10 +125,9 @@ class Layout {
     const Architecture& net = job_.architecture;
     Size size = 0, patches = 0;
     for (Size i = 1; i < net.layer_count; ++i) {
-      if (net.layers[i].kind != LayerKind::dense) continue;
-      const Size inputs = net.layers[i - 1].width, outputs = net.layers[i].width;
-      size += (inputs + 1) * padded<T>(outputs);
-      patches += (ceil_div(inputs, patch_rows) + 1) * ceil_div(outputs, panel_width<T>);
+      const WeightShape shape(net.layers[i - 1], net.layers[i]);
+      size += shape.rows() * padded<T>(shape.outputs);
+      patches += (ceil_div(shape.inputs, patch_rows) + 1) * ceil_div(shape.outputs, panel_width<T>);
     }
     model_.patches = arena_.take<Patch<T>>(patches);
     model_.values = arena_.take<T>(size);
@@ -114,17 +146,30 @@ class Layout {
     Layer<T> previous{};
     for (Size number = 0; number < net.layer_count; ++number) {
       const LayerSpec& spec = net.layers[number];
-      if (spec.kind == LayerKind::dropout && !job_.objective.dropout) continue;
-      Layer<T> layer{spec.kind, spec.width, spec.activation, spec.dropout_rate, number, {}, {}, {}};
+      if (has_no_work(number)) continue;
+      const Size width = number == 0 ? net.inputs() : spec.width;
+      Layer<T> layer{spec.kind,
+                     width,
+                     spec.activation,
+                     spec.dropout_rate,
+                     number,
+                     spec.level,
+                     model_.level[spec.level].ids};
+      if (spec.is_recurrent()) {
+        layer.activation = Activation::identity;  // Its deltas are the gradient of h.
+        if (net.layers[number + 1].kind == LayerKind::last) --layer.level;
+      }
       if (number > 0 || !job_.samples.is_sparse()) {
-        layer.outputs = arena_.take_matrix<T>(model_.chunk_rows, spec.width);
+        layer.outputs = arena_.take_matrix<T>(rows_at(layer.level), width);
       }
       const bool is_last = number == net.layer_count - 1;
-      const bool learnt_from = learns_ && (spec.kind == LayerKind::dense || flat_offset_ > 0);
+      const WeightShape shape(net.layers[larger<Size>(number - 1, 0)], spec);
+      const bool learnt_from = learns_ && (shape.size() > 0 || flat_offset_ > 0);
       if (learnt_from || (is_last && job_.task != Task::predict)) {
-        layer.deltas = arena_.take_matrix<T>(model_.chunk_rows, spec.width);
+        layer.deltas = arena_.take_matrix<T>(rows_at(layer.level), width);
       }
-      if (spec.kind == LayerKind::dense) layer.weights = add_weights(previous, layer);
+      if (spec.is_recurrent()) layer.recurrence = add_recurrence(spec, shape);
+      if (shape.size() > 0) layer.weights = add_weights(previous, layer, shape);
       if (is_last) {
         model_.output_activation = spec.activation;
         // A matched loss applies the activation itself.
@@ -138,30 +183,65 @@ class Layout {
     }
   }
 
+  bool has_no_work(Size number) const {
+    const LayerSpec* const spec = job_.architecture.layers + number;
+    if (spec->kind == LayerKind::dropout) return !job_.objective.dropout;
+    if (spec->kind == LayerKind::last) return spec[-1].is_recurrent();
+    return spec->kind == LayerKind::segments;
+  }
+
+  Recurrence<T>* add_recurrence(const LayerSpec& spec, const WeightShape& shape) {
+    auto* const placed = arena_.take<Recurrence<T>>(1);
+    const Size group = smaller(largest_group, rows_at(spec.level - 1)), rows = group * job_.threads;
+    Matrix<T> kept_c;
+    if (learns_ && spec.kind == LayerKind::lstm) {
+      kept_c = arena_.take_matrix<T>(rows_at(spec.level), spec.width);
+    }
+    // x is copied in whole vectors, to just after h.
+    const Matrix<T> hx =
+        arena_.take_matrix<T>(rows, spec.width + padded<T>(shape.inputs - spec.width));
+    const Matrix<T> z = arena_.take_matrix<T>(rows, shape.outputs);
+    const Matrix<T> c = arena_.take_matrix<T>(rows, spec.width);
+    if (placed) *placed = {spec.activation, state_offset_, kept_c, hx, z, c, group};
+    state_offset_ += spec.state_size();
+    return placed;
+  }
+
   // The map from the outputs of `source` to `layer`.
-  Weights<T>* add_weights(const Layer<T>& source, const Layer<T>& layer) {
-    const Size inputs = source.width, outputs = layer.width;
+  Weights<T>* add_weights(const Layer<T>& source, const Layer<T>& layer, const WeightShape& shape) {
+    const Size inputs = shape.inputs, outputs = shape.outputs;
     auto* const weights = arena_.take<Weights<T>>(1);
-    Weights<T> w{inputs, outputs, layer.number,   flat_offset_, packed_offset_,
-                 {},     {},      source.outputs, layer.deltas};
+    Weights<T> w{inputs,         outputs, layer.number, source.level, flat_offset_,
+                 packed_offset_, {},      {},           {},           {}};
+    const bool is_dense = layer.kind == LayerKind::dense;
+    const bool is_recurrent = job_.architecture.layers[layer.number].is_recurrent();
+    if (is_dense) {
+      w.sources = source.outputs;
+      w.deltas = layer.deltas;
+    } else if (is_recurrent && learns_) {
+      w.sources = arena_.take_matrix<T>(rows_at(source.level), inputs);
+      w.deltas = arena_.take_matrix<T>(rows_at(source.level), outputs);
+    }
     const bool is_sparse = job_.samples.is_sparse() && flat_offset_ == 0;
     const bool rounds = job_.training.bfloat16 && outputs > 1 && !is_sparse;
     if (rounds) add_rounded_copies(w);
-    if (learns_ && (flat_offset_ > 0 || outputs == 1) && !learns_online(job_)) {
+    const bool goes_back = is_recurrent || flat_offset_ > 0 || (is_dense && outputs == 1);
+    if (learns_ && goes_back && !learns_online(job_)) {
       const Size rows = rounds ? ceil_div(outputs, 2) : outputs;
-      w.transposed = {arena_.take<T>(rows * padded<T>(inputs)), rows, inputs};
+      const Size columns = is_recurrent && flat_offset_ == 0 ? layer.width : inputs;
+      w.transposed = {arena_.take<T>(rows * padded<T>(columns)), rows, columns};
     }
     if (!measuring_) {
       T* const flat = job_.parameters + flat_offset_;
-      w.values = packs_ ? Panels<T>{model_.values + packed_offset_, inputs + 1, outputs}
-                        : Panels<T>{flat, inputs + 1, outputs, outputs};
+      w.values = packs_ ? Panels<T>{model_.values + packed_offset_, shape.rows(), outputs}
+                        : Panels<T>{flat, shape.rows(), outputs, outputs};
       // The caller's single column is its own transpose.
       if (!learns_ && outputs == 1) w.transposed = {flat, 1, inputs};
       *weights = w;
       if (packs_) add_patches(*weights);
     }
-    flat_offset_ += (inputs + 1) * outputs;
-    packed_offset_ += (inputs + 1) * padded<T>(outputs);
+    flat_offset_ += shape.size();
+    packed_offset_ += shape.rows() * padded<T>(outputs);
     return weights;
   }
 
@@ -179,11 +259,11 @@ class Layout {
 
   void add_patches(const Weights<T>& weights) {
     // An update costs about as much as the gradient of 16 samples.
-    const Size work_per_weight = 16 + (weights.sources.data ? model_.chunk_rows : 0);
+    const Size work_per_weight = 16 + (weights.sources.data ? rows_at(weights.level) : 0);
     Size offset = weights.packed_offset;
     for (Size column = 0; column < weights.outputs; column += panel_width<T>) {
       const Size width = weights.values.width(column);
-      for (Size row = 0; row <= weights.inputs;) {
+      for (Size row = 0; row < weights.values.rows;) {
         const Size rows = larger<Size>(smaller(patch_rows, weights.inputs - row), 1);
         model_.patches[model_.patch_count++] = {&weights,          row, rows, column, width, offset,
                                                 model_.patch_work, 0,   0,    true};
@@ -195,16 +275,18 @@ class Layout {
   }
 
   void add_scoring() {
-    model_.targets = arena_.take_matrix<T>(model_.chunk_rows, job_.architecture.outputs());
-    model_.row_scales = arena_.take<T>(model_.chunk_rows);
-    model_.row_losses = arena_.take<T>(model_.chunk_rows);
+    const Architecture& net = job_.architecture;
+    const Size rows = rows_at(net.layers[net.layer_count - 1].level);
+    model_.targets = arena_.take_matrix<T>(rows, net.outputs());
+    model_.row_scales = arena_.take<T>(rows);
+    model_.row_losses = arena_.take<T>(rows);
   }
 
   const NetworkJob<T>& job_;
   Arena arena_;
   const bool measuring_, learns_, packs_;
   Model<T> model_{};
-  Size flat_offset_ = 0, packed_offset_ = 0;
+  Size flat_offset_ = 0, packed_offset_ = 0, state_offset_ = 0;
 };
 
 }  // namespace pybp::PYBP_ISA

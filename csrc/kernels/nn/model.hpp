@@ -5,16 +5,17 @@
 #include "kernels/nn/bfloat16.hpp"
 #include "kernels/nn/gather.hpp"
 #include "kernels/nn/lookahead.hpp"
-#include "kernels/nn/matrix.hpp"
+#include "kernels/nn/rows.hpp"
 
 namespace pybp::PYBP_ISA {
 
 // An affine map: a matrix of (inputs + 1, outputs), whose last row is the bias.
-// Its gradient is sources^T deltas.
+// Its gradient is sources^T deltas. An embedding's table has no bias and no sources.
 template <class T>
 struct Weights {
   Size inputs, outputs;
   Size layer;          // its number in the architecture
+  Size level;          // of its sources and deltas
   Size flat_offset;    // in the caller's parameters
   Size packed_offset;  // in the model's packed arrays
   Panels<T> values;
@@ -48,6 +49,20 @@ struct Patch {
 // A multiple of every tile's height and every vector's width.
 constexpr Size patch_rows = 48;
 
+// The most sequences that advance together through a recurrent layer.
+constexpr Size largest_group = 64;
+
+// What a recurrent layer has besides its weights.
+template <class T>
+struct Recurrence {
+  Activation activation;  // of a plain cell
+  Size state_offset;      // in a sample's state
+  Matrix<T> kept_c;       // an LSTM's c before each step, for the backward pass
+  // One step of a group. Each thread has `group_rows` of these.
+  Matrix<T> hx, z, c;
+  Size group_rows;
+};
+
 template <class T>
 struct Layer {
   LayerKind kind;
@@ -55,11 +70,14 @@ struct Layer {
   Activation activation;
   double dropout_rate;
   Size number;  // in the architecture
-  Weights<T>* weights;
-  // One row for each sample of the chunk. A delta is the gradient of the loss with respect to the
-  // argument of the activation, and is zero in the padding.
-  Matrix<T> outputs;
-  Matrix<T> deltas;  // null if nothing learns from them
+  Size level;
+  const uint64_t* row_ids;  // those of its level
+  Weights<T>* weights = nullptr;
+  Recurrence<T>* recurrence = nullptr;
+  // One row for each sample, step or word of the chunk. A delta is the gradient of the loss with
+  // respect to the argument of the activation, and is zero in the padding.
+  Matrix<T> outputs = {};
+  Matrix<T> deltas = {};  // null if nothing learns from them
 
   const Layer& previous() const { return this[-1]; }
 };
@@ -70,6 +88,28 @@ struct Chunk {
   Size rows;
   uint64_t epoch_key;
   Lookahead* lookahead = nullptr;  // the calling thread's
+  // Sequences go through one window of steps at a time. A batch with zero `windows` means all.
+  Size window = 0, windows = 0;
+};
+
+// Samples, their steps, and the words of each step.
+constexpr Size levels = 3;
+
+// The chunk's rows at one level.
+struct Level {
+  Size rows_per_sample;  // at the most
+  Range* parts;          // each row's rows in the next level
+  uint64_t* ids;         // for dropout, whatever the chunk and the padding; null for samples
+};
+
+// One worker's rows of a chunk.
+template <class T>
+struct Share {
+  Range rows[levels];
+  Size totals[levels];  // of all workers
+  Worker* worker;
+  Matrix<T> state = {};     // of the chunk's samples; null if all start from zeros
+  bool has_outputs = true;  // false in a window that only leads up to the last step
 };
 
 template <class T>
@@ -83,7 +123,15 @@ struct Model {
   Activation output_activation;
   Size chunk_rows;
 
-  // Scoring, with a row for each sample of the chunk.
+  // Sequences.
+  Level level[levels];
+  Size window_steps;
+  bool updates_each_window;
+  Matrix<T> state;         // between windows; null if there is only one
+  int64_t* input_offsets;  // of the input layer's rows in the caller's array, in bytes
+  int64_t* output_places;  // of the steps' rows in the caller's targets or outputs
+
+  // Scoring, with a row for each of the output layer's.
   Matrix<T> targets;
   T* row_scales;
   T* row_losses;
@@ -102,6 +150,7 @@ struct Model {
   const Order<T>* order;
   bool resting;
 
+  Size depth() const { return layers[0].level; }
   const Layer<T>& output() const { return layers[layer_count - 1]; }
 };
 

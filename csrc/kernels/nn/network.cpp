@@ -11,16 +11,18 @@ Size lay_out(const NetworkJob<T>& job, std::byte* memory) {
   return Layout<T>(job, memory).bytes();
 }
 
-// Returns whether all are finite.
+// Row i goes to the caller's row `places.row(i)`. Returns whether all are finite.
 template <class T>
-bool write_outputs(const Layer<T>& layer, Range rows, T* to) {
+bool write_outputs(const Model<T>& model, Range rows, Selection places) {
+  const Layer<T>& layer = model.output();
   const Size width = layer.width;
   Vec<T> zeros(0);
   for (Size row = rows.begin; row < rows.end; ++row) {
+    T* const to = model.job->outputs + places.row(row) * width;
     for (Size column = 0; column < width; column += lanes<T>) {
       const Size count = smaller(lanes<T>, width - column);
       const Vec<T> value = load_first(layer.outputs.row(row) + column, count);
-      store_first(to + row * width + column, value, count);
+      store_first(to + column, value, count);
       zeros += value * T(0);
     }
   }
@@ -38,6 +40,40 @@ bool inputs_are_finite(const Layer<T>& input, Range rows) {
   return all(zeros == T(0));
 }
 
+template <class T>
+PYBP_INLINE void predict_share(const Model<T>& model, const Chunk& chunk, const Share<T>& share,
+                               Outcome& outcome) {
+  forward(model, chunk, share);
+  const Size level = model.output().level;
+  const Selection places = level == 0 ? Selection{nullptr, chunk.selection.first, 0}
+                                      : Selection{model.output_places, 0, 0};
+  if ((share.has_outputs && !write_outputs(model, share.rows[level], places)) ||
+      !inputs_are_finite(model.layers[0], share.rows[model.depth()])) {
+    __atomic_store_n(&outcome.finite, false, __ATOMIC_RELAXED);
+  }
+}
+
+template <class T>
+PYBP_NOINLINE void predict_sequences(const Model<T>& model, Chunk chunk, Range samples,
+                                     Worker& worker, Outcome& outcome) {
+  const NetworkJob<T>& job = *model.job;
+  Share<T> share{{samples}, {}, &worker, model.state};
+  if (job.state) {
+    share.state = Matrix<T>{job.state, job.architecture.state_size}.from(chunk.selection.first);
+  }
+  for (Size level = 1; level <= model.depth(); ++level) {
+    share.rows[level].begin = samples.begin * model.level[level].rows_per_sample;
+  }
+  Lookahead lookahead;
+  chunk.lookahead = &lookahead;
+  chunk.windows = count_windows(model, chunk.selection, samples);
+  for (; chunk.window < chunk.windows; ++chunk.window) {
+    if (chunk.window > 0 && worker.interrupted()) return;
+    place_rows(model, chunk, share);
+    predict_share(model, chunk, share, outcome);
+  }
+}
+
 // Each worker keeps to its own rows of the buffers, so none waits for another.
 template <class T>
 void predict(const Model<T>& model, Worker& worker, Outcome& outcome) {
@@ -52,10 +88,11 @@ void predict(const Model<T>& model, Worker& worker, Outcome& outcome) {
     const Range rows{share.begin, smaller(share.end, count - done)};
     if (done > 0 && worker.interrupted()) return;
     if (rows.size() <= 0) return;
-    forward(model, {{job.samples.rows, done, count}, rows.end, 0}, rows);
-    if (!write_outputs(model.output(), rows, job.outputs + done * model.output().width) ||
-        !inputs_are_finite(model.layers[0], rows)) {
-      __atomic_store_n(&outcome.finite, false, __ATOMIC_RELAXED);
+    const Chunk chunk{{job.samples.rows, done, count}, rows.end, 0};
+    if (model.depth() > 0) {
+      predict_sequences(model, chunk, rows, worker, outcome);
+    } else {
+      predict_share(model, chunk, {{rows}, {}, &worker}, outcome);
     }
   }
 }

@@ -3,7 +3,11 @@
 
 #include "kernels/nn/dense.hpp"
 #include "kernels/nn/dropout.hpp"
+#include "kernels/nn/embedding.hpp"
+#include "kernels/nn/last.hpp"
 #include "kernels/nn/losses.hpp"
+#include "kernels/nn/recurrent.hpp"
+#include "kernels/nn/sequences.hpp"
 #include "kernels/nn/sparse.hpp"
 
 namespace pybp::PYBP_ISA {
@@ -19,14 +23,18 @@ inline Range share_of_rows(Size rows, const Worker& worker) {
 }
 
 template <class T>
-PYBP_NOINLINE void forward(const Model<T>& model, const Chunk& chunk, Range rows) {
+PYBP_NOINLINE void forward(const Model<T>& model, const Chunk& chunk, const Share<T>& share) {
   const NetworkJob<T>& job = *model.job;
   for (const Layer<T>* layer = model.layers; layer <= &model.output(); ++layer) {
+    const Range rows = share.rows[layer->level];
     switch (layer->kind) {
       case LayerKind::input:
-        if (job.samples.is_sparse()) break;
-        gather<T>(job.samples.inputs, chunk.selection.from(rows.begin), rows.size(), layer->width,
-                  job.architecture.input_scale, layer->outputs.from(rows.begin));
+        if (layer->level > 0) {
+          gather_steps(model, rows);
+        } else if (!job.samples.is_sparse()) {
+          gather<T>(job.samples.inputs, chunk.selection.from(rows.begin), rows.size(), layer->width,
+                    job.architecture.input_scale, layer->outputs.from(rows.begin));
+        }
         break;
       case LayerKind::dense:
         if (layer->weights->sources.data)
@@ -37,20 +45,37 @@ PYBP_NOINLINE void forward(const Model<T>& model, const Chunk& chunk, Range rows
       case LayerKind::dropout:
         dropout_forward(*layer, chunk, rows);
         break;
+      case LayerKind::embedding:
+        embedding_forward(*layer, rows);
+        break;
+      case LayerKind::rnn:
+      case LayerKind::lstm:
+        with_recurrent_pass(model, *layer, share,
+                            [&](auto&& pass) { pass.forward(chunk.lookahead); });
+        break;
+      case LayerKind::last:
+        last_forward(model, *layer, rows);
+        break;
+      case LayerKind::segments:
+        break;
     }
+    if (!share.has_outputs && layer->level == 0) return;
   }
 }
 
 // Finds the rows' losses and the output layer's deltas, each times its sample's weight and `scale`.
 template <class T>
-PYBP_NOINLINE void score_rows(const Model<T>& model, const Chunk& chunk, Range rows, double scale) {
+PYBP_NOINLINE void score_rows(const Model<T>& model, const Chunk& chunk, const Share<T>& share,
+                              double scale) {
   const Samples<T>& samples = model.job->samples;
   const Layer<T>& output = model.output();
-  gather_targets(samples, chunk.selection.from(rows.begin), rows.size(), output.width,
+  const Range rows = share.rows[output.level];
+  const Selection selection =
+      output.level == 0 ? chunk.selection : Selection{model.output_places, 0, rows.end};
+  gather_targets(samples, selection.from(rows.begin), rows.size(), output.width,
                  model.targets.from(rows.begin));
   for (Size row = rows.begin; row < rows.end; ++row) {
-    model.row_scales[row] =
-        samples.weights ? samples.weights[chunk.selection.row(row)] * scale : scale;
+    model.row_scales[row] = samples.weights ? samples.weights[selection.row(row)] * scale : scale;
   }
   for (Size row = rows.begin; row < rows.end; row += lanes<T>) {
     const Size count = smaller(lanes<T>, rows.end - row);
@@ -64,16 +89,27 @@ PYBP_NOINLINE void score_rows(const Model<T>& model, const Chunk& chunk, Range r
 
 // Each layer turns its own deltas into those of the layer before it.
 template <class T>
-PYBP_NOINLINE void backward(const Model<T>& model, const Chunk& chunk, Range rows) {
+PYBP_NOINLINE void backward(const Model<T>& model, const Chunk& chunk, const Share<T>& share) {
   for (const Layer<T>* layer = &model.output(); layer->deltas.data; --layer) {
+    const Range rows = share.rows[layer->level];
     switch (layer->kind) {
       case LayerKind::input:
+      case LayerKind::embedding:
+      case LayerKind::segments:
         break;
       case LayerKind::dense:
         dense_backward(*layer, rows, chunk.lookahead);
         break;
       case LayerKind::dropout:
         dropout_backward(*layer, chunk, rows);
+        break;
+      case LayerKind::rnn:
+      case LayerKind::lstm:
+        with_recurrent_pass(model, *layer, share,
+                            [&](auto&& pass) { pass.backward(chunk.lookahead); });
+        break;
+      case LayerKind::last:
+        last_backward(model, *layer, rows);
         break;
     }
   }

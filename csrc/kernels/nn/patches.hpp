@@ -108,7 +108,7 @@ template <class T>
 PYBP_NOINLINE void transpose_patch(const Patch<T>& patch, const T* values) {
   const Panels<T> transposed = patch.weights->transposed;
   const Size width = patch.width;
-  for (Size row = 0; row < patch.rows; row += lanes<T>) {
+  for (Size row = 0; row < smaller(patch.rows, transposed.columns - patch.row); row += lanes<T>) {
     const Size input = patch.row + row, rows = patch.rows - row;
     const Size within = input % panel_width<T>;
     const Matrix<T> to = transposed.panel(input - within).from(0, within);
@@ -160,30 +160,31 @@ void load_parameters(const Model<T>& model, PatchSpan<T> patches) {
 }
 
 template <class T>
-PYBP_INLINE void find_bias_gradient(const Patch<T>& patch, Size samples, bool add, T* gradient) {
+PYBP_INLINE void find_bias_gradient(const Patch<T>& patch, Range rows, bool add, T* gradient) {
   const Matrix<T> deltas = patch.weights->deltas.from(0, patch.column);
   with_vector_count<T>(patch.width, [&](auto count) PYBP_LAMBDA_INLINE {
     Vec<T> sums[count.value];
     for (Size j = 0; j < count.value; ++j) sums[j] = add ? load(gradient + j * lanes<T>) : T(0);
     // Backwards, as the product before this has left the last rows in the L1 cache.
-    for (Size sample = samples - 1; sample >= 0; --sample) {
+    for (Size sample = rows.end - 1; sample >= rows.begin; --sample) {
       for (Size j = 0; j < count.value; ++j) sums[j] += load(deltas.row(sample) + j * lanes<T>);
     }
     for (Size j = 0; j < count.value; ++j) store(gradient + j * lanes<T>, sums[j]);
   });
 }
 
-// Writes the patch's gradient over `samples` rows to `gradient`, or adds it to what is there.
+// Writes the patch's gradient over these rows to `gradient`, or adds it to what is there.
 template <class T>
-PYBP_INLINE void find_gradient(const Patch<T>& patch, Size samples, bool add, T* gradient,
+PYBP_INLINE void find_gradient(const Patch<T>& patch, Range rows, bool add, T* gradient,
                                Lookahead& lookahead) {
-  if (patch.is_bias()) return find_bias_gradient(patch, samples, add, gradient);
+  if (patch.is_bias()) return find_bias_gradient(patch, rows, add, gradient);
   const Weights<T>& weights = *patch.weights;
   const bool rounded = weights.is_rounded();
+  const Size first = rounded ? rows.begin / 2 : rows.begin, samples = rows.size();
   const Matrix<T> sources =
-      (rounded ? weights.rounded_sources.row_pairs : weights.sources).from(0, patch.row);
+      (rounded ? weights.rounded_sources.row_pairs : weights.sources).from(first, patch.row);
   const Matrix<T> deltas =
-      (rounded ? weights.rounded_deltas.row_pairs : weights.deltas).from(0, patch.column);
+      (rounded ? weights.rounded_deltas.row_pairs : weights.deltas).from(first, patch.column);
   if (weights.outputs == 1) return dot_columns(sources, samples, patch.rows, deltas, add, gradient);
   const Matrix<T> result{gradient, patch.width};
   multiply<T>({patch.rows, rounded ? ceil_div(samples, 2) : samples, patch.width, sources.data, 1,

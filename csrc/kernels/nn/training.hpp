@@ -54,26 +54,44 @@ class Trainer {
 
       const double* const rates = training_.rates + epoch * training_.rates_per_epoch;
       double loss_sum = 0;
+      const int64_t updates_before = counters_.updates;
       Size batch = 0, rows_done = 0;
       for (; batch < batches && !stop_; ++batch) {
         const Size rows = smaller(training_.batch_size, samples.count - rows_done);
-        const Chunk chunk{{order, rows_done, samples.count}, rows, key};
+        Chunk chunk{{order, rows_done, samples.count}, rows, key};
+        if (!online && model_.updates_each_window) {
+          chunk.windows = count_windows(model_, chunk.selection, {0, rows});
+        }
         const Size part =
             training_.rates_per_epoch > 1 ? batch * training_.rates_per_epoch / batches : 0;
-        const Update<T> update(training_.rule, rates[part], counters_.updates + 1);
-        if (!online && !crew_.learn(chunk, update)) break;
-        ++counters_.updates;
+        while (learn<online>(chunk, rates[part], epoch, loss_sum)) {
+          if (++chunk.window >= chunk.windows || stop_) break;
+        }
+        if (chunk.window == 0) break;
         rows_done += rows;
-
-        const double loss = online ? learn_online(model_, chunk, update) : crew_.last_loss();
-        loss_sum += loss * static_cast<double>(rows);
-        if (!online && training_.gradient_norms) add_gradient_norms(epoch);
-        watch(loss, rows);
       }
 
-      if (batch > 0) close_books(epoch, batch, loss_sum / rows_done);
-      if (batch < batches) return;
+      if (batch > 0) {
+        close_books(epoch, batch, counters_.updates - updates_before, loss_sum / rows_done);
+      }
+      if (stop_) return;
     }
+  }
+
+  // Makes one update, or returns false if the job was interrupted instead.
+  template <bool online>
+  PYBP_INLINE bool learn(const Chunk& batch, double rate, Size epoch, double& loss_sum) {
+    const Update<T> update(training_.rule, rate, counters_.updates + 1);
+    if (!online && !crew_.learn(batch, update)) {
+      stop_ = true;
+      return false;
+    }
+    ++counters_.updates;
+    const double loss = online ? learn_online(model_, batch, update) : crew_.last_loss();
+    loss_sum += loss * static_cast<double>(batch.rows);
+    if (!online && training_.gradient_norms) add_gradient_norms(epoch);
+    watch(loss, batch.rows);
+    return true;
   }
 
   PYBP_INLINE void watch(double loss, Size rows) {
@@ -81,7 +99,7 @@ class Trainer {
       outcome_.finite = false;
       stop_ = true;
     }
-    work_since_poll_ += rows * (job_.architecture.parameter_count + 1000);
+    work_since_poll_ += rows * work_per_sample_;
     if (work_since_poll_ < work_between_polls) return;
     work_since_poll_ = 0;
     if (leader_.interrupted() || now() >= deadline_) stop_ = true;
@@ -104,14 +122,14 @@ class Trainer {
     }
   }
 
-  void close_books(Size epoch, Size batches, double loss) {
+  void close_books(Size epoch, Size batches, Size updates, double loss) {
     ++counters_.epochs;
     outcome_.epoch = epoch;
     outcome_.batch = batches - 1;
     training_.losses[epoch] = loss;
     if (!training_.gradient_norms) return;
     for (Size layer = 0; layer < job_.architecture.layer_count; ++layer) {
-      gradient_norms(epoch)[layer] /= static_cast<double>(batches);
+      gradient_norms(epoch)[layer] /= static_cast<double>(updates);
     }
   }
 
@@ -123,6 +141,7 @@ class Trainer {
   Crew<T> crew_;
   Counters counters_;
   const double deadline_;
+  const Size work_per_sample_ = smaller(job_.work_per_sample() + 1000, work_between_polls);
   Size work_since_poll_ = 0;
   bool stop_ = false;
 };

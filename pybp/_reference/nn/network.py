@@ -3,7 +3,7 @@
 import itertools
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,11 +16,13 @@ from pybp._network_records import (
     Samples,
     SparseRows,
     Training,
+    output_steps,
 )
 from pybp._reference.nn import optimizers
-from pybp._reference.nn.functions import ACTIVATIONS, BACKWARD, score
-from pybp._reference.nn.layers import Dense, Dropout
-from pybp._reference.nn.random import derive_key, dropout_mask, shuffled
+from pybp._reference.nn.functions import score
+from pybp._reference.nn.passes import Pass, matrix_shape
+from pybp._reference.nn.random import derive_key, shuffled
+from pybp._reference.nn.sequences import windows
 
 
 def bfloat16_available() -> bool:
@@ -40,32 +42,40 @@ class Network:
         self.spans = [slice(0, 0)]
         self.is_weight = np.zeros(len(self.parameters), bool)
         for before, layer in itertools.pairwise(layers):
-            start = end = self.spans[-1].stop
-            if layer.kind == "dense":
-                end += (before.width + 1) * layer.width
-                self.is_weight[start : end - layer.width] = True
+            rows, columns = matrix_shape(before, layer)
+            start = self.spans[-1].stop
+            end = start + rows * columns
+            self.is_weight[start : end if layer.kind == "embedding" else end - columns] = True
             self.spans.append(slice(start, end))
 
     def predict_array(self, inputs: object) -> Array | None:
         """A short cut for plain arrays with finite outputs, which a back end may decline."""
         return None
 
-    def predict(self, samples: Samples, outputs: Array) -> bool:
-        """Writes the outputs, and returns whether they and any dense inputs are finite."""
+    def predict(self, samples: Samples, outputs: Array, state: Array | None) -> bool:
+        """Writes the outputs, and returns whether they and any dense inputs are finite.
+
+        `state`, if there is one, is where the sequences start, and advances in place.
+        """
         rows = _rows_of(samples)
+        if not len(rows):
+            return True
+        state = self._no_state(rows) if state is None else np.atleast_2d(state)
+        [window] = windows(self.specs, samples, rows, 0)
+        run = Pass(self.specs, self.spans, self.parameters, Objective(), window, state)
         with np.errstate(all="ignore"):
-            layers = self._layers(self.parameters, self.parameters, Objective(), rows)
-            x = self._inputs(samples, rows)
-            outputs[...] = self._forward(layers, x)[0][-1]
-        return all(np.isfinite(a).all() for a in (x, outputs) if isinstance(a, np.ndarray))
+            run.forward(self._inputs(samples, window.index))
+        x, y = run.outputs[0], run.outputs[-1]
+        outputs.reshape(len(rows), -1, y.shape[1])[window.samples, window.steps] = y
+        return all(np.isfinite(a).all() for a in (x, y) if isinstance(a, np.ndarray))
 
     def evaluate(self, samples: Samples, objective: Objective, gradient: Array | None) -> float:
         """Returns the loss of all samples as one batch, and writes its gradient."""
         with np.errstate(all="ignore"):
-            loss, found = self._batch(self.parameters, samples, _rows_of(samples), 0, objective)
+            parts = list(self._batch(self.parameters, samples, _rows_of(samples), 0, objective))
         if gradient is not None:
-            gradient[...] = found
-        return loss
+            gradient[...] = sum(found for _, found in parts)
+        return sum(loss for loss, _ in parts)
 
     def train(
         self, samples: Samples, objective: Objective, training: Training
@@ -94,7 +104,7 @@ class Network:
     ) -> tuple[tuple[int, int], bool]:
         """Returns the last epoch and batch that ran, and whether its loss was finite."""
         deadline = time.monotonic() + training.seconds
-        rule, size = training.rule, training.batch_size
+        size = training.batch_size
         for epoch, rates in enumerate(training.rates):
             this_epoch = objective._replace(epoch=objective.epoch + epoch)
             order = _rows_of(samples)
@@ -102,28 +112,33 @@ class Network:
                 order = shuffled(order, derive_key(derive_key(objective.seed, this_epoch.epoch), 0))
             training.counters[1] += 1
             starts = range(0, len(order), size)
-            loss_sum, norm_sums = 0.0, np.zeros(len(self.spans))
+            loss_sum, norms = 0.0, []
             for batch, start in enumerate(starts):
                 rows = order[start : start + size]
-                loss, gradient = self._batch(
-                    parameters, samples, rows, start, this_epoch, training.bfloat16
-                )
-                loss_sum += loss * len(rows)
-                training.losses[epoch] = loss_sum / (start + len(rows))
-                if training.gradient_norms is not None:
-                    norm_sums += [np.linalg.norm(gradient[s].astype(float)) for s in self.spans]
-                    training.gradient_norms[epoch] = norm_sums / (batch + 1)
-
                 rate = float(rates[batch * len(rates) // len(starts)])
-                training.counters[0] += 1
-                gradient = optimizers.clipped(rule, gradient)
-                if rule.weight_decay:
-                    parameters[self.is_weight] *= 1 - rate * rule.weight_decay
-                number = int(training.counters[0])
-                parameters += optimizers.change(rule, rate, number, gradient, training.moments)
-                if not math.isfinite(loss) or time.monotonic() >= deadline:
-                    return (epoch, batch), math.isfinite(loss)
+                for loss, gradient in self._batch(
+                    parameters, samples, rows, start, this_epoch, training.bfloat16
+                ):
+                    loss_sum += loss * len(rows)
+                    training.losses[epoch] = loss_sum / (start + len(rows))
+                    if training.gradient_norms is not None:
+                        norms.append(
+                            [np.linalg.norm(gradient[s].astype(float)) for s in self.spans]
+                        )
+                        training.gradient_norms[epoch] = np.mean(norms, axis=0)
+                    self._update(parameters, gradient, rate, training)
+                    if not math.isfinite(loss) or time.monotonic() >= deadline:
+                        return (epoch, batch), math.isfinite(loss)
         return (epoch, batch), True
+
+    def _update(self, parameters: Array, gradient: Array, rate: float, training: Training) -> None:
+        rule = training.rule
+        training.counters[0] += 1
+        gradient = optimizers.clipped(rule, gradient)
+        if rule.weight_decay:
+            parameters[self.is_weight] *= 1 - rate * rule.weight_decay
+        number = int(training.counters[0])
+        parameters += optimizers.change(rule, rate, number, gradient, training.moments)
 
     def _batch(
         self,
@@ -133,68 +148,43 @@ class Network:
         start: int,
         objective: Objective,
         bfloat16: bool = False,
-    ) -> tuple[float, Array]:
-        """The loss and gradient of these rows, which stand at `start` in their epoch."""
-        gradient = np.zeros_like(parameters)
-        positions = start + np.arange(len(rows))
-        layers = self._layers(parameters, gradient, objective, positions, bfloat16)
-        outputs, z = self._forward(layers, self._inputs(samples, rows))
+    ) -> Iterator[tuple[float, Array]]:
+        """The loss and gradient of each window that has outputs.
 
-        weights = np.ones(len(rows)) if samples.weights is None else samples.weights[rows]
+        The rows stand at `start` in their epoch. The caller may update the parameters in between.
+        """
         divisor, l2 = len(rows) * samples.mean_weight, objective.l2
         if objective.per_batch:
-            divisor = float(weights.sum()) or math.inf
+            total = len(rows) if samples.weights is None else samples.weights[rows].sum()
+            divisor = float(total) or math.inf
             l2 /= divisor
-        shares = (weights / divisor).astype(self.dtype)
-        losses, deltas = score(
-            self.loss, self.specs[-1].activation, z, self._targets(samples, rows)
-        )
-        loss = float(losses @ shares) * objective.reported_share
+        parts = windows(self.specs, samples, rows, start, objective.truncate)
+        l2 /= sum(window.has_outputs for window in parts)
+        steps = output_steps(self.specs[0], samples) if self.specs[-1].level else 1
+        state = self._no_state(rows)
 
-        deltas = deltas * shares[:, None]
-        for index in reversed(range(len(layers))):
-            grad = layers[index].backward(deltas, to_input=index > 0)
-            if grad is not None:
-                deltas = BACKWARD[self.specs[index].activation](outputs[index], grad)
+        for window in parts:
+            run = Pass(self.specs, self.spans, parameters, objective, window, state, bfloat16)
+            z = run.forward(self._inputs(samples, window.index))
+            if not window.has_outputs:
+                continue
+            places = rows[window.samples] * steps + window.steps
+            weights = np.ones(len(z)) if samples.weights is None else samples.weights[places]
+            shares = (weights / divisor).astype(self.dtype)
+            targets = self._targets(samples, places)
+            losses, deltas = score(self.loss, self.specs[-1].activation, z, targets)
+            loss = float(losses @ shares) * objective.reported_share
+            gradient = run.backward(deltas * shares[:, None])
+            if l2:
+                penalized = parameters[self.is_weight]
+                gradient[self.is_weight] += l2 * penalized
+                loss += l2 / 2 * float(penalized @ penalized)
+            yield loss, gradient
 
-        if l2:
-            penalized = parameters[self.is_weight]
-            gradient[self.is_weight] += l2 * penalized
-            loss += l2 / 2 * float(penalized @ penalized)
-        return loss, gradient
+    def _no_state(self, rows: Array) -> Array:
+        return np.zeros((len(rows), sum(spec.state_size for spec in self.specs)), self.dtype)
 
-    def _layers(
-        self,
-        parameters: Array,
-        gradient: Array,
-        objective: Objective,
-        positions: Array,
-        bfloat16: bool = False,
-    ) -> list[Dense | Dropout]:
-        layers: list[Dense | Dropout] = []
-        for number, spec in enumerate(self.specs[1:], start=1):
-            if spec.kind == "dense":
-                values, grads = (
-                    a[self.spans[number]].reshape(-1, spec.width) for a in (parameters, gradient)
-                )
-                layers.append(Dense(values, grads, bfloat16))
-            elif objective.dropout:
-                key = derive_key(derive_key(objective.seed, objective.epoch), number)
-                mask = dropout_mask(key, positions, spec.width, spec.dropout_rate)
-                layers.append(Dropout((mask / (1 - spec.dropout_rate)).astype(self.dtype)))
-            else:
-                layers.append(Dropout(1.0))
-        return layers
-
-    def _forward(self, layers: list[Dense | Dropout], x: Any) -> tuple[list[Any], Array]:
-        """The input followed by each layer's outputs, and the last layer's z."""
-        outputs = [x]
-        for spec, layer in zip(self.specs[1:], layers, strict=True):
-            z = layer.forward(outputs[-1])
-            outputs.append(ACTIVATIONS[spec.activation](z))
-        return outputs, z
-
-    def _inputs(self, samples: Samples, rows: Array) -> Any:
+    def _inputs(self, samples: Samples, rows: Any) -> Any:
         if isinstance(samples.inputs, SparseRows):
             from scipy.sparse import csr_array
 

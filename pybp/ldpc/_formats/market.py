@@ -1,6 +1,6 @@
 """Lists of (row, column, value), counted from 1: Matrix Market, and Octave's text files.
 
-SciPy's reader is not used: it allocates what a header asks for, and takes no byte-order mark.
+SciPy's reader is not used: a damaged file can crash the interpreter there.
 """
 
 import re

@@ -33,14 +33,21 @@ def test_int8_loses_under_a_tenth_of_a_decibel(family, rule):
     assert coarse.frame_errors <= exact.frame_errors
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("rule", ["normalized-min-sum", "offset-min-sum"])
-def test_int8_has_no_floor_near_one_error_in_100_000_frames(rule):
-    decoder = ldpc.Decoder(WIMAX, rule)
-    frames = {"frame_errors": None, "max_frames": 5 * 10**6}
-    (exact,) = ldpc.simulate(decoder, [3.1], **frames)
-    (coarse,) = ldpc.simulate(decoder.replace(precision="int8"), [3.2], **frames)
-    assert coarse.frame_errors <= exact.frame_errors < 250
+@pytest.mark.parametrize(
+    ("rule", "db", "max_frames"),
+    [
+        ("min-sum", 2.95, 10**6),
+        pytest.param("min-sum", 3.1, 5 * 10**6, marks=pytest.mark.slow),
+        pytest.param("normalized-min-sum", 3.0, 5 * 10**6, marks=pytest.mark.slow),
+        pytest.param("offset-min-sum", 2.85, 5 * 10**6, marks=pytest.mark.slow),
+    ],
+)
+def test_saturation_leaves_no_floor_on_an_irregular_code(rule, db, max_frames):
+    decoder = ldpc.Decoder(ldpc.codes.wifi(648, "1/2"), rule)
+    frames = {"frame_errors": None, "max_frames": max_frames}
+    (exact,) = ldpc.simulate(decoder, [db], **frames)
+    (coarse,) = ldpc.simulate(decoder.replace(precision="int8"), [db + 0.1], **frames)
+    assert coarse.frame_errors <= exact.frame_errors < 150
 
 
 @pytest.mark.parametrize("rule", ["min-sum", "normalized-min-sum"])

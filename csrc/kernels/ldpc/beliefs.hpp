@@ -44,12 +44,10 @@ struct Llrs<int8_t> {
   static constexpr int8_t largest_message = 63;
 
   static PYBP_INLINE V without(V posterior, V message) { return ssub(posterior, message); }
-  static PYBP_INLINE Belief<int8_t> add(V rest, V message) {
-    const V sum = sadd(rest, message);
-    return {sum, sum - rest};
-  }
+  // There is no add(): what without() returns has saturated, and a posterior rebuilt from it would
+  // erode. That shows as an error floor near 1e-5 on irregular codes.
   static PYBP_INLINE Belief<int8_t> replace(V posterior, V old, V message) {
-    const V sum = sadd(posterior, ssub(message, old));
+    const V sum = sadd(posterior, message - old);
     return {sum, old + (sum - posterior)};
   }
 };

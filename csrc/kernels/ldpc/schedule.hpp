@@ -59,7 +59,7 @@ struct GraphRow : RowBase<T, fixed_degree> {
     __builtin_prefetch(at.posteriors + at.operands[i + operands_ahead]);
     T* const posterior = at.posteriors + at.operands[i];
     Belief<T> belief;
-    if constexpr (holds_llrs && !flooding)
+    if constexpr (holds_llrs && std::is_floating_point_v<T> && !flooding)
       belief = Form::add(received(i), message);
     else
       belief = Form::replace(load(posterior), old_message(i), message);

@@ -92,14 +92,11 @@ class IntegerArithmetic(FloatArithmetic):
     def weighted_messages(self, incoming: Array, scales: Array, offsets: Array) -> Array:
         return rules.weighted_integer_min_sum(incoming, scales, offsets, self.offsets)
 
-    def add(self, posterior: Array, old: Array, new: Array) -> tuple[Array, Array]:
-        rest = self.without(posterior, old)
-        total = np.clip(rest + new, -128, 127)
-        return total, total - rest
-
     def replace(self, posterior: Array, old: Array, new: Array) -> tuple[Array, Array]:
-        total = np.clip(posterior + self.without(new, old), -128, 127)
+        total = np.clip(posterior + (new - old), -128, 127)
         return total, old + (total - posterior)
+
+    add = replace
 
 
 def iterate(

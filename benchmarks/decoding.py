@@ -70,7 +70,7 @@ def restated(base: str, multiple: float) -> Callable[[], Job]:
     return partial(_ldpc_package, base, multiple)
 
 
-def _pybp(code_name: str, frames: int | None, int8_llrs: bool, **settings: Any) -> Job:
+def decode(code_name: str, frames: int | None, int8_llrs: bool, **settings: Any) -> Job:
     code = CODES[code_name]()
     decoder = ldpc.Decoder(code, **{"max_iter": 10, "early_stop": False} | settings)
     frames = frames or 128 * max(1, 32768 // code.n)
@@ -99,7 +99,7 @@ def _row(
         name,
         ", ".join(notes),
         "Mbit/s",
-        partial(_pybp, code, frames, int8_llrs, **settings),
+        partial(decode, code, frames, int8_llrs, **settings),
         peers,
         target,
     )

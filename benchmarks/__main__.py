@@ -23,6 +23,7 @@ MODULES = [
     "estimators",
     "codes",
     "everywhere",
+    "learned",
 ]
 # The rows with a headline target: training, single kernels and decoding.
 NAMED_ROWS = "[TKD][0-9]*"

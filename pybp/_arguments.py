@@ -13,6 +13,7 @@ from pybp import __version__, ldpc
 from pybp.ldpc.channels import MODULATIONS
 from pybp.ldpc.decoder import PRECISIONS, SCHEDULES
 from pybp.ldpc.simulation import MAX_POINTS
+from pybp.ldpc.weights import SHARING
 
 FAMILIES: dict[str, Callable[..., ldpc.Code]] = {
     name: getattr(ldpc.codes, name) for name in ldpc.codes.__all__ if name != "quasi_cyclic"
@@ -81,7 +82,9 @@ class _Parser(argparse.ArgumentParser):
 
 def parser() -> argparse.ArgumentParser:
     """A parser that raises ValueError. Options left out are absent, so the defaults hold."""
-    main = _Parser(prog="pybp", description="Simulate, encode and decode LDPC codes.")
+    main = _Parser(
+        prog="pybp", description="Simulate, encode and decode LDPC codes, and train decoders."
+    )
     main.add_argument("--version", action="version", version=f"pybp {__version__}")
     commands = main.add_subparsers(dest="command", required=True)
 
@@ -107,6 +110,10 @@ def parser() -> argparse.ArgumentParser:
     decode.add_argument("output", type=Path, help=".npy file to write")
     decode.add_argument("--write", choices=["message", "codeword", "llr"], default="message")
     _add_decoder(decode, nargs=1)
+
+    train = command("train", "learn a min-sum decoder's scales and offsets")
+    train.add_argument("output", type=Path, help=".safetensors file to write")
+    _add_training(train)
 
     info = command("info", "describe a code, or this build", nargs="?", default=None)
     info.add_argument("--girth", action="store_true", help="also find the shortest cycle")
@@ -142,12 +149,28 @@ def _add_decoder(command: argparse.ArgumentParser, **rule_options: Any) -> None:
     add = command.add_argument_group("decoder").add_argument
     rules = f"{', '.join(ldpc.RULES)}; default: sum-product"
     add("--rule", choices=ldpc.RULES, metavar="RULE", help=rules, **rule_options)
+    saved = "a saved decoder, such as a trained one; options given here change its settings"
+    add("--decoder", type=Path, metavar="FILE", help=saved, **rule_options)
     add("--schedule", choices=SCHEDULES, help="default: layered")
     add("--max-iter", type=int, metavar="N", help="default: 50")
     add("--precision", choices=PRECISIONS, help="default: float32")
     add("--scale", type=float, help="for normalized-min-sum")
     add("--offset", type=float, help="for offset-min-sum, in LLR units")
     add("--no-early-stop", dest="early_stop", action="store_false", help="run every iteration")
+
+
+def _add_training(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("training").add_argument
+    add("--ebn0", type=float, nargs=2, required=True, metavar=("LOW", "HIGH"), help="in dB")
+    add("--max-iter", type=int, required=True, metavar="N", help="the iterations to train")
+    add("--schedule", choices=SCHEDULES, help="default: layered")
+    add("--per", choices=SHARING, help="what has its own weights; default: edge")
+    add("--tied", action="store_true", help="all iterations share their weights")
+    add("--learn", choices=["scales", "offsets", "both"], help="default: both")
+    add("--steps", type=int, metavar="N", help="default: 3000")
+    add("--batch-size", type=int, metavar="N", help="default: 128")
+    add("--seed", type=int, help="default: 0")
+    add("--progress", action=argparse.BooleanOptionalAction, help="default: in a terminal")
 
 
 def _add_run(command: argparse.ArgumentParser) -> None:

@@ -56,7 +56,7 @@ class Steps(NamedTuple):
     """A run of steps that train a decoder's weights. The back end writes the last four arrays."""
 
     rule: UpdateRule
-    key: NDArray[np.uint32]
+    key: tuple[int, ...]
     # The range of Es/N0.
     lowest_db: float
     highest_db: float

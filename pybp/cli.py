@@ -1,4 +1,4 @@
-"""The ``pybp`` command: simulate, encode, decode and info."""
+"""The ``pybp`` command: simulate, encode, decode, train and info."""
 
 import contextlib
 import importlib
@@ -27,7 +27,13 @@ _OWNERS = {"scale": "normalized-min-sum", "offset": "offset-min-sum"}
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status: 2 after an error, 130 after Ctrl-C."""
-    commands = {"simulate": _simulate, "encode": _encode, "decode": _decode, "info": _info}
+    commands = {
+        "simulate": _simulate,
+        "encode": _encode,
+        "decode": _decode,
+        "train": _train,
+        "info": _info,
+    }
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A code's name that the terminal cannot show must not cost the results.
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -64,15 +70,23 @@ def _code(arguments: Namespace) -> ldpc.Code:
 
 def _decoders(arguments: Namespace) -> list[ldpc.Decoder]:
     code = _code(arguments)
-    rules = dict.fromkeys(getattr(arguments, "rule", ["sum-product"]))
+    files = dict.fromkeys(_decoder_files(arguments))
+    rules = dict.fromkeys(getattr(arguments, "rule", [] if files else ["sum-product"]))
     options = _given(arguments, "schedule", "max_iter", "precision", "early_stop", *_OWNERS)
-    decoders = []
-    for rule in rules:
+    saved = [ldpc.Decoder.load(path, code) for path in files]
+    in_use = [*rules, *(decoder.rule for decoder in saved)]
+
+    def own(rule: str) -> dict[str, Any]:
         # An option that no rule takes stays in, for the decoder to refuse.
-        others = [name for name, owner in _OWNERS.items() if owner != rule and owner in rules]
-        own = {name: value for name, value in options.items() if name not in others}
-        decoders.append(ldpc.Decoder(code, rule=rule, **own))
-    return decoders
+        others = [name for name, owner in _OWNERS.items() if owner != rule and owner in in_use]
+        return {name: value for name, value in options.items() if name not in others}
+
+    decoders = [ldpc.Decoder(code, rule=rule, **own(rule)) for rule in rules]
+    return decoders + [decoder.replace(**own(decoder.rule)) for decoder in saved]
+
+
+def _decoder_files(arguments: Namespace) -> list[Path]:
+    return getattr(arguments, "decoder", [])
 
 
 def _check_outputs(outputs: list[Path], inputs: list[Path]) -> None:
@@ -98,7 +112,7 @@ def _simulate(arguments: Namespace) -> None:
     for path in arguments.plot:
         picture_format(path)
     outputs = [*arguments.output, *arguments.plot, *_given(arguments, "checkpoint").values()]
-    _check_outputs(outputs, [Path(arguments.code)])
+    _check_outputs(outputs, [Path(arguments.code), *_decoder_files(arguments)])
     decoders = _decoders(arguments)
     limits = ("frame_errors", "max_frames", "max_seconds")
     options = _given(arguments, *limits, "modulation", "fading", "seed", "checkpoint", "progress")
@@ -133,7 +147,9 @@ def _cluster(address: str | None) -> contextlib.AbstractContextManager[Any]:
 
 def _input_array(arguments: Namespace) -> NDArray[Any]:
     _checks.choice(f"the suffix of {arguments.output}", arguments.output.suffix.lower(), [".npy"])
-    _check_outputs([arguments.output], [arguments.input, Path(arguments.code)])
+    _check_outputs(
+        [arguments.output], [arguments.input, Path(arguments.code), *_decoder_files(arguments)]
+    )
     try:
         # Mapped, so a header that promises too much fails without asking for the memory.
         with warnings.catch_warnings():
@@ -154,11 +170,26 @@ def _encode(arguments: Namespace) -> None:
 
 
 def _decode(arguments: Namespace) -> None:
+    if "rule" in arguments and "decoder" in arguments:
+        raise ValueError("decode takes either --rule or --decoder")
     llr = _input_array(arguments)
     (decoder,) = _decoders(arguments)
     result = decoder.decode(llr, soft=arguments.write == "llr")
     _save_array(arguments.output, getattr(result, arguments.write))
     print(f"{np.count_nonzero(result.converged)} of {np.size(result.converged)} frames converged")
+
+
+def _train(arguments: Namespace) -> None:
+    from pybp import learned
+
+    suffix = arguments.output.suffix.lower()
+    _checks.choice(f"the suffix of {arguments.output}", suffix, [".safetensors"])
+    _check_outputs([arguments.output], [Path(arguments.code)])
+    start = ldpc.Decoder(_code(arguments), "min-sum", **_given(arguments, "schedule", "max_iter"))
+    options = _given(arguments, "per", "tied", "learn", "steps", "batch_size", "seed", "progress")
+    decoder = learned.train(start, arguments.ebn0, **options)
+    decoder.save(arguments.output)
+    print(decoder.label)
 
 
 def _info(arguments: Namespace) -> None:

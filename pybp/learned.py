@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import struct
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,7 +25,7 @@ MAX_UNROLLED_SIZE = 2**24
 
 _LEARNS = {"both": (True, True), "scales": (True, False), "offsets": (False, True)}
 # Edge updates between two looks at the progress bar.
-_WORK_PER_CALL = 2**28
+_WORK_PER_CALL = 2**29
 
 load = Decoder.load
 
@@ -61,6 +62,8 @@ def train(
             each step as an epoch.
         progress: show a bar. By default it shows in terminals and notebooks.
 
+    On Ctrl-C, the ``KeyboardInterrupt`` has the result so far in its attribute ``decoder``.
+
     >>> from pybp import ldpc
     >>> decoder = ldpc.Decoder(ldpc.codes.wimax(576, "1/2"), "min-sum", max_iter=5)
     >>> better = train(decoder, ebn0_db=(2, 3), steps=50, per="circulant")
@@ -72,22 +75,36 @@ def train(
     if optimizer is None:
         optimizer = nn.Adam(0.02, epsilon=1e-10, schedule=nn.CosineDecay(steps))
     run = _first_steps(start, ebn0_db, batch_size, seed, learn, optimizer)
-    engine = decoder.replace(rule="min-sum", precision="float32", weights=start)._engine()
-    rates, losses = _rates(optimizer, 0, steps, 1).ravel(), np.empty(steps)
+    run = run._replace(rates=_rates(optimizer, 0, steps, 1).ravel(), losses=np.full(steps, np.nan))
+
+    def so_far() -> Decoder:
+        scales, offsets = run.values[..., : start.scales.shape[1]].swapaxes(0, 1)
+        loss = run.losses[~np.isnan(run.losses)]
+        weights = Weights(decoder.code, scales, offsets, start.per, loss=loss)
+        return decoder.replace(rule="min-sum", weights=weights)
+
+    try:
+        _run(decoder.replace(rule="min-sum", precision="float32", weights=start), run, progress)
+    except KeyboardInterrupt as interrupt:
+        vars(interrupt)["decoder"] = so_far()
+        raise
+    return so_far()
+
+
+def _run(decoder: Decoder, run: Steps, progress: bool | None) -> None:
+    steps = len(run.rates)
     work = max(run.batch_size, 16) * decoder.max_iter * (decoder.code.H.nnz + decoder.code.n)
-    at_once = max(8, _WORK_PER_CALL // work)
+    at_once = 1 + _WORK_PER_CALL // work
     with Progress(progress, steps, "step") as bar:
         for first in range(0, steps, at_once):
-            part = slice(first, min(first + at_once, steps))
-            _backend.kernels.train_decoder(
-                engine, run._replace(first_step=first, rates=rates[part], losses=losses[part])
+            done = min(first + at_once, steps)
+            part = run._replace(
+                first_step=first, rates=run.rates[first:done], losses=run.losses[first:done]
             )
-            if not (np.isfinite(losses[part]).all() and np.isfinite(run.values).all()):
-                raise DivergenceError(f"training diverged by step {part.stop}; lower the rate")
-            bar.update(part.stop, f"loss {losses[part].mean():.4g}")
-    scales, offsets = run.values[..., : start.scales.shape[1]].swapaxes(0, 1)
-    weights = Weights(decoder.code, scales, offsets, start.per, loss=losses)
-    return decoder.replace(rule="min-sum", weights=weights)
+            _backend.kernels.train_decoder(decoder._engine(), part)
+            if not (np.isfinite(part.losses).all() and np.isfinite(run.values).all()):
+                raise DivergenceError(f"training diverged by step {done}; lower the rate")
+            bar.update(done, f"loss {part.losses.mean():.4g}")
 
 
 def _starting_weights(decoder: Decoder, per: str | None, tied: bool) -> Weights:
@@ -141,7 +158,7 @@ def _first_steps(
     values = np.ascontiguousarray(np.pad(values, ((0, 0), (0, 0), (0, -values.shape[2] % 16))))
     return Steps(
         rule=optimizer.rule(),
-        key=np.frombuffer(digest, "<u4", 4).astype(np.uint32),
+        key=struct.unpack_from("<4I", digest),
         lowest_db=min(levels) + to_esn0,
         highest_db=max(levels) + to_esn0,
         batch_size=_checks.integer("batch_size", batch_size, 1, MAX_BATCH_SIZE),

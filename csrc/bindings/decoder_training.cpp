@@ -1,7 +1,5 @@
 #include "runtime/decoder_training.hpp"
 
-#include <algorithm>
-
 #include "bindings/arrays.hpp"
 
 namespace pybp {
@@ -22,7 +20,8 @@ void train(const Decoder& decoder, py::handle steps) {
   DecoderTraining training;
   training.count = (weights.count + weight_padding - 1) / weight_padding * weight_padding;
   training.rule = read_update_rule(steps.attr("rule"));
-  std::copy_n(View<const uint32_t>(steps.attr("key"), 4).data, 4, training.key.words);
+  const py::tuple key = steps.attr("key");
+  for (Size i = 0; i < 4; ++i) training.key.words[i] = key[i].cast<uint32_t>();
   training.lowest_db = steps.attr("lowest_db").cast<double>();
   training.highest_db = steps.attr("highest_db").cast<double>();
   training.batch_size = steps.attr("batch_size").cast<Size>();

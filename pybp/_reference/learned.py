@@ -19,6 +19,11 @@ def received(steps: Steps, step: int, n: int) -> Array:
     return np.asarray(mean + np.sqrt(2 * mean) * noise.gaussians(steps.key, numbers, n))
 
 
+def add_at(totals: Array, columns: Array, terms: Array) -> None:
+    """``totals[:, columns] += terms``, where columns may repeat."""
+    np.add.at(totals.T, columns, np.moveaxis(terms, 0, -1))
+
+
 def check_backward(incoming: Array, weights: Array, by_message: Array) -> tuple[Array, Array]:
     """The gradients by a layer's inputs (frames, rows, degree), and by its scales and offsets."""
     scales, offsets = weights
@@ -47,7 +52,7 @@ def loss_and_gradient(
             inputs.append(np.where(present, source[:, columns], frames.CERTAIN) - old)
             scales, offsets = weights.values[row][:, chosen]
             new = min_sum(inputs[-1], scales, offsets, 1e27) * present
-            np.add.at(posteriors, (slice(None), columns), new - old)
+            add_at(posteriors, columns, new - old)
             old[...] = new
         outputs.append(posteriors.copy())
 
@@ -64,10 +69,8 @@ def loss_and_gradient(
             by_input, by_weights = check_backward(
                 inputs.pop(), weights.values[row][:, chosen], by_sum + by_old
             )
-            np.add.at(
-                gradient[row], (slice(None), np.broadcast_to(chosen, columns.shape)), by_weights
-            )
-            np.add.at(by_source, (slice(None), columns), by_input)
+            add_at(gradient[row], np.broadcast_to(chosen, columns.shape), by_weights)
+            add_at(by_source, columns, by_input)
             by_old[...] = -(by_sum + by_input)
         by_posterior = by_source
     terms = iterations * len(llr) * (len(graph.places) - len(graph.shortened))

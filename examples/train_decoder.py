@@ -27,7 +27,9 @@ decoders = {
     "trained": trained,
     "trained, in int8": trained.replace(precision="int8"),
 }
-curves = ldpc.simulate(list(decoders.values()), ebn0_db=[3, 4, 5, 6, 7, 8], frame_errors=1000)
+curves = ldpc.simulate(
+    list(decoders.values()), ebn0_db=[3, 4, 5, 6, 7, 8], frame_errors=1000, max_frames=10**6
+)
 
 print("Bit error rates at 6 dB")
 for name, curve in zip(decoders, curves, strict=True):

@@ -1,5 +1,8 @@
 // The forms in which a decoder holds beliefs, and how each adds and removes a check's message.
 //
+// A check reads a posterior without() its own old message. replace() swaps that message for a new
+// one in any posterior, and update() in the very one that the check read, which can be cheaper.
+//
 // Every form keeps posterior = channel + sum of the stored messages. Where a posterior saturates,
 // the stored message is cut to what was really added. Without that, later iterations would remove
 // what was never there, and a decoded word would fall apart.
@@ -26,8 +29,8 @@ struct Llrs {
   static PYBP_INLINE Vec<T> without(Vec<T> posterior, Vec<T> message) {
     return posterior - message;
   }
-  static PYBP_INLINE Belief<T> add(Vec<T> rest, Vec<T> message) {
-    return {rest + message, message};
+  static PYBP_INLINE Belief<T> update(Vec<T> posterior, Vec<T> old, Vec<T> message) {
+    return {without(posterior, old) + message, message};
   }
   static PYBP_INLINE Belief<T> replace(Vec<T> posterior, Vec<T> old, Vec<T> message) {
     return {posterior + (message - old), message};
@@ -44,8 +47,11 @@ struct Llrs<int8_t> {
   static constexpr int8_t largest_message = 63;
 
   static PYBP_INLINE V without(V posterior, V message) { return ssub(posterior, message); }
-  // There is no add(): what without() returns has saturated, and a posterior rebuilt from it would
-  // erode. That shows as an error floor near 1e-5 on irregular codes.
+  // What without() returns has saturated, and a posterior rebuilt from that would erode. It shows
+  // as an error floor near 1e-5 on irregular codes.
+  static PYBP_INLINE Belief<int8_t> update(V posterior, V old, V message) {
+    return replace(posterior, old, message);
+  }
   static PYBP_INLINE Belief<int8_t> replace(V posterior, V old, V message) {
     const V sum = sadd(posterior, message - old);
     return {sum, old + (sum - posterior)};
@@ -70,6 +76,9 @@ struct Ratios {
   };
 
   static PYBP_INLINE Odds without(Vec<T> posterior, Vec<T> message) { return {posterior, message}; }
+  static PYBP_INLINE Belief<T> update(Vec<T> posterior, Vec<T> old, Odds message) {
+    return replace(posterior, old, message);
+  }
   // A posterior that would leave the range is sure enough as it is, and keeps its old message.
   static PYBP_INLINE Belief<T> replace(Vec<T> posterior, Vec<T> old, Odds message) {
     const Vec<T> change = message.zero / (message.one * old), product = posterior * change;

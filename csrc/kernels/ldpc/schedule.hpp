@@ -23,49 +23,45 @@ struct Cursor {
 
 template <class Form, bool flooding, int fixed_degree, class T = typename Form::Element>
 struct GraphRow : RowBase<T, fixed_degree> {
-  static constexpr bool holds_llrs = Form::neutral == 0;
+  // Where a row does not fit the registers, reading again is quicker than scratch memory.
+  static constexpr bool keeps = fixed_degree != any_degree && Form::neutral == 0;
   Cursor<T> at;
-  Vec<T> kept[larger(fixed_degree, 1)];
+  Belief<T> kept[keeps ? fixed_degree : 1];
 
   PYBP_INLINE GraphRow(const Cursor<T>& cursor, int row_degree)
       : RowBase<T, fixed_degree>{row_degree, cursor.scratch}, at(cursor) {}
 
-  PYBP_INLINE Vec<T> old_message(int i) const {
-    return load_where(at.has_messages, at.messages + i * lanes<T>, Form::neutral);
-  }
-
-  PYBP_INLINE auto read(int i) const {
-    return Form::without(load((flooding ? at.source : at.posteriors) + at.operands[i]),
-                         old_message(i));
-  }
-
   PYBP_INLINE auto receive(int i) {
-    if constexpr (holds_llrs && fixed_degree != any_degree)
-      return kept[i] = read(i);
-    else
-      return read(i);
+    if constexpr (keeps) kept[i] = read(i);
+    return received(i);
   }
 
-  // Reading again is quicker than a trip through scratch memory.
-  PYBP_INLINE Vec<T> received(int i) {
-    if constexpr (fixed_degree != any_degree)
-      return kept[i];
-    else
-      return read(i);
+  PYBP_INLINE auto received(int i) const {
+    const Belief<T> old = recall(i);
+    return Form::without(old.posterior, old.message);
   }
 
   template <class Message>
   PYBP_INLINE void send(int i, Message message) {
     __builtin_prefetch(at.posteriors + at.operands[i + operands_ahead]);
     T* const posterior = at.posteriors + at.operands[i];
+    const Belief<T> old = recall(i);
     Belief<T> belief;
-    if constexpr (holds_llrs && std::is_floating_point_v<T> && !flooding)
-      belief = Form::add(received(i), message);
+    if constexpr (flooding)
+      belief = Form::replace(load(posterior), old.message, message);
     else
-      belief = Form::replace(load(posterior), old_message(i), message);
+      belief = Form::update(old.posterior, old.message, message);
     store(posterior, belief.posterior);
     store(at.messages + i * lanes<T>, belief.message);
   }
+
+ private:
+  PYBP_INLINE Belief<T> read(int i) const {
+    return {load((flooding ? at.source : at.posteriors) + at.operands[i]),
+            load_where(at.has_messages, at.messages + i * lanes<T>, Form::neutral)};
+  }
+
+  PYBP_INLINE Belief<T> recall(int i) const { return keeps ? kept[i] : read(i); }
 };
 
 // Rows of degree 3 up to `widest_fixed` get code of their own, which keeps them in registers.

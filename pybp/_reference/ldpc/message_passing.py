@@ -45,7 +45,7 @@ class FloatArithmetic:
     def weighted_messages(self, incoming: Array, scales: Array, offsets: Array) -> Array:
         return rules.min_sum(incoming, scales, offsets, 1e27)
 
-    def add(self, posterior: Array, old: Array, new: Array) -> tuple[Array, Array]:
+    def update(self, posterior: Array, old: Array, new: Array) -> tuple[Array, Array]:
         """The layered update of a posterior, and the message to store."""
         return posterior - old + new, new
 
@@ -70,7 +70,7 @@ class RatioArithmetic(FloatArithmetic):
         fits = np.abs(total) <= self.largest_posterior
         return np.where(fits, total, posterior), np.where(fits, new, old)
 
-    add = replace
+    update = replace
 
 
 class IntegerArithmetic(FloatArithmetic):
@@ -96,7 +96,7 @@ class IntegerArithmetic(FloatArithmetic):
         total = np.clip(posterior + (new - old), -128, 127)
         return total, old + (total - posterior)
 
-    add = replace
+    update = replace
 
 
 def iterate(
@@ -106,7 +106,7 @@ def iterate(
     kind = RatioArithmetic if settings.rule.name == "sum-product" else FloatArithmetic
     arithmetic = (IntegerArithmetic if settings.precision == "int8" else kind)(settings, scales)
     certain = channel.dtype.type(arithmetic.certain)
-    update = arithmetic.replace if settings.flooding else arithmetic.add
+    update = arithmetic.replace if settings.flooding else arithmetic.update
     posteriors = np.clip(channel, -certain, certain)
     layers = list(layers_of(graph))
     stored = [np.zeros((len(channel), *columns.shape), channel.dtype) for columns, _ in layers]

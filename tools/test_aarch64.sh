@@ -16,7 +16,7 @@ if [[ ! -e $root/complete ]]; then
   for package in "$root"/apt/archives/*.deb; do dpkg --extract "$package" "$root"; done
   printf '#!/bin/sh\nexec qemu-aarch64 -L "%s" -0 "$0" "%s" "$@"\n' "$root" "$root/usr/bin/python3" > "$python"
   chmod +x "$python"
-  .venv/bin/python -m pip install --quiet --target "$root/usr/lib/python3/dist-packages" \
+  .venv/bin/python -m pip install --quiet --no-warn-conflicts --target "$root/usr/lib/python3/dist-packages" \
     --python-version "$("$python" -c 'import sysconfig; print(sysconfig.get_python_version())')" \
     --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 --only-binary :all: \
     numpy scipy safetensors tqdm pytest hypothesis pandas pythran==0.19.0
@@ -28,7 +28,8 @@ cd build/aarch64
 cmake -S . -B build -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release -DPYBP_WERROR=ON \
   -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_CROSSCOMPILING_EMULATOR=env \
   -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DCMAKE_CXX_FLAGS="-idirafter $root/usr/include" \
-  -DPython_EXECUTABLE="$python" -Dpybind11_DIR="$(pybind11-config --cmakedir)"
+  -DPython_EXECUTABLE="$python" -DPython_INCLUDE_DIR="$(echo "$root"/usr/include/python3.*)" \
+  -Dpybind11_DIR="$(pybind11-config --cmakedir)"
 cmake --build build -- --quiet
 cp build/_native*.so pybp
 

@@ -124,6 +124,7 @@ class UnrolledDecoder {
     for (Size begin = 0; begin < count; begin += run) {
       Floats product_less_one(0), wrong(0);
       for (Size i = begin; i < smaller(begin + run, count); i += lanes<float>) {
+        __builtin_prefetch(slope + i + 32 * lanes<float>, 1);
         const Floats x = load(posteriors + i), e = exponential(-abs(x));
         product_less_one = fma(product_less_one, e + 1.0F, e);
         wrong += min(x, Floats(0));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/decoder.hpp"
+#include "core/pacer.hpp"
 #include "core/random_stream.hpp"
 #include "core/update_rule.hpp"
 #include "core/worker.hpp"
@@ -23,6 +24,7 @@ struct DecoderTraining {
   bool learns[2] = {};
   float limits[2] = {};
   double* losses = nullptr;
+  Pacer* pacer = nullptr;
 };
 
 // The frames of a batch are dealt, a vector at a time, to at most this many shares. Each sums its

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "core/kernel_table.hpp"
+#include "core/pacer.hpp"
 #include "core/update_rule.hpp"
 #include "core/worker.hpp"
 
@@ -144,15 +145,6 @@ struct Training {
   Counters* counters = nullptr;
   double* losses = nullptr;          // (epochs)
   double* gradient_norms = nullptr;  // (epochs, layer_count), zeroed; null if not wanted
-};
-
-// Decides, before each batch of a training job, whether the whole team takes part.
-class Pacer {
- public:
-  virtual bool use_team(Size rows) = 0;
-
- protected:
-  ~Pacer() = default;
 };
 
 enum class Task { predict, evaluate, train };

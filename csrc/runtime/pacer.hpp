@@ -6,7 +6,7 @@
 
 #include <chrono>
 
-#include "core/network.hpp"
+#include "core/pacer.hpp"
 
 namespace pybp {
 

@@ -42,7 +42,7 @@ def test_steps_agree_with_the_reference(isa, optimizer):
 def test_the_seed_fixes_the_weights_on_any_number_of_threads(batch_size):
     def fingerprint(threads, seed=0):
         with pybp.config(threads=threads):
-            return learned.train(WIMAX, (2, 4), 4, batch_size, seed).fingerprint
+            return learned.train(WIMAX, (2, 4), 60, batch_size, seed).fingerprint
 
     assert fingerprint(1) == fingerprint(2) == fingerprint(5) != fingerprint(1, seed=1)
 

@@ -13,40 +13,67 @@ class Trainer {
         rows_(2 * training.job.weights.iterations),
         stride_(training.job.weights.stride),
         shares_(smaller(ceil_div(training.batch_size, lanes<float>), most_shares)),
-        losses_(static_cast<double*>(memory)) {}
+        shared_(static_cast<Shared*>(memory)) {}
 
   Size bytes() const {
-    return most_shares * Size{sizeof(double)} +
-           (1 + shares_) * rows_ * stride_ * Size{sizeof(float)};
+    return Size{sizeof(Shared)} + (1 + shares_) * rows_ * stride_ * Size{sizeof(float)};
   }
 
-  void run(void* own_memory, Worker& worker) const {
-    UnrolledDecoder decoder(training_, table(), own_memory);
-    for (Size row = worker.rank; row < rows_; row += worker.team_size) spread(row);
-    for (Size step = 0; step < training_.steps && !worker.wait(); ++step) {
-      for (Size share = worker.rank; share < shares_; share += worker.team_size)
-        take_share(decoder, training_.first_step + step, share, worker);
-      if (worker.wait()) return;
+  // The weights as the decoder reads them.
+  float* table() const { return reinterpret_cast<float*>(shared_ + 1); }
 
-      const Update<float> update(training_.rule, training_.rates[step],
-                                 training_.first_step + step + 1);
-      for (Size row = worker.rank; row < rows_; row += worker.team_size) {
-        if (!training_.learns[row % 2]) continue;
-        collect(row);
-        learn(row, update);
-        spread(row);
+  void lead(UnrolledDecoder& decoder, Worker& worker) const {
+    for (Size row = 0; row < rows_; ++row) spread(row);
+    for (Size step = 0; step < training_.steps; ++step) {
+      if (worker.team_size > 1 && training_.pacer->use_team(training_.batch_size)) {
+        shared_->step = step;
+        if (worker.wait() || !take_step(decoder, step, worker, worker.team_size)) return;
+      } else if (!take_step(decoder, step, worker, 1)) {
+        break;
       }
-      if (worker.rank == 0) {
-        double loss = 0;
-        for (Size share = 0; share < shares_; ++share) loss += losses_[share];
-        training_.losses[step] = loss / terms();
-      }
+    }
+    shared_->step = no_step;
+    worker.wait();
+  }
+
+  void help(UnrolledDecoder& decoder, Worker& worker) const {
+    while (!worker.wait() && shared_->step != no_step) {
+      if (!take_step(decoder, shared_->step, worker, worker.team_size)) return;
     }
   }
 
  private:
-  // The weights as the decoder reads them, then each share's gradient by them.
-  float* table() const { return reinterpret_cast<float*>(losses_ + most_shares); }
+  static constexpr Size no_step = -1;
+
+  struct alignas(64) Shared {
+    Size step;  // the one that the helpers are called to
+    double losses[most_shares];
+  };
+
+  // Returns false, to all `members` alike, if interrupted. The step is then whole or not begun.
+  bool take_step(UnrolledDecoder& decoder, Size step, Worker& worker, Size members) const {
+    const auto meet = [&] { return !(members > 1 ? worker.wait() : worker.interrupted()); };
+    for (Size share = worker.rank; share < shares_; share += members)
+      take_share(decoder, training_.first_step + step, share, worker);
+    if (!meet()) return false;
+
+    const Update<float> update(training_.rule, training_.rates[step],
+                               training_.first_step + step + 1);
+    for (Size row = worker.rank; row < rows_; row += members) {
+      if (!training_.learns[row % 2]) continue;
+      collect(row);
+      learn(row, update);
+      spread(row);
+    }
+    if (worker.rank == 0) {
+      double loss = 0;
+      for (Size share = 0; share < shares_; ++share) loss += shared_->losses[share];
+      training_.losses[step] = loss / terms();
+    }
+    return meet();
+  }
+
+  // A share's gradient by the table.
   float* sums(Size share) const { return table() + (1 + share) * rows_ * stride_; }
 
   // How many bits the loss is the mean of.
@@ -65,7 +92,7 @@ class Trainer {
       loss += decoder.add_gradient(step * batch + i, smaller(batch - i, lanes<float>), sums(share),
                                    worker);
     }
-    losses_[share] = loss;
+    shared_->losses[share] = loss;
   }
 
   // Adds up the shares, and then the edges that have a weight in common.
@@ -103,7 +130,7 @@ class Trainer {
 
   const DecoderTraining& training_;
   const Size rows_, stride_, shares_;
-  double* const losses_;
+  Shared* const shared_;
 };
 
 Size team_bytes(const DecoderTraining& training) { return Trainer(training, nullptr).bytes(); }
@@ -111,7 +138,12 @@ Size team_bytes(const DecoderTraining& training) { return Trainer(training, null
 Size member_bytes(const DecoderTraining& training) { return UnrolledDecoder::bytes(training.job); }
 
 void run(const DecoderTraining& training, void* team_memory, void* own_memory, Worker& worker) {
-  Trainer(training, team_memory).run(own_memory, worker);
+  const Trainer trainer(training, team_memory);
+  UnrolledDecoder decoder(training, trainer.table(), own_memory);
+  if (worker.rank == 0)
+    trainer.lead(decoder, worker);
+  else
+    trainer.help(decoder, worker);
 }
 
 constexpr DecoderTrainingKernels training_kernels{lanes<float>, team_bytes, member_bytes, run};

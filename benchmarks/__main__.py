@@ -20,6 +20,7 @@ MODULES = [
     "decoding",
     "simulation",
     "training",
+    "sequences",
     "estimators",
     "codes",
     "everywhere",

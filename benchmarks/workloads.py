@@ -81,3 +81,34 @@ PERCEPTRONS = {
     "T5": Perceptron((784, 128, 10), "sigmoid", "softmax", 128, "adam", 64),
     "T6": Perceptron((784, 1024, 1024, 10), "relu", "softmax", 256, "adam", 16),
 }
+
+
+@dataclass(frozen=True)
+class Recurrent:
+    """One recurrent layer, whose last output is classified; trained with Adam."""
+
+    cell: str  # "LSTM" or "RNN"
+    inputs: int
+    units: int
+    steps: int
+    batch_size: int
+    batches: int
+    classes: int = 8
+
+    def __str__(self) -> str:
+        return (
+            f"{self.cell} {self.inputs}→{self.units}, {self.steps} steps, "
+            f"batch {self.batch_size}, adam"
+        )
+
+    @property
+    def flops_per_sample(self) -> int:
+        """Three products a step, except that no gradient flows into the inputs."""
+        width = 4 * self.units if self.cell == "LSTM" else self.units
+        return self.steps * width * (4 * self.inputs + 6 * self.units)
+
+    def epoch(self, dtype: str = "float32") -> Epoch:
+        rng = np.random.default_rng(0)
+        rows = self.batches * self.batch_size
+        X = rng.standard_normal((rows, self.steps, self.inputs), dtype)
+        return Epoch(X, rng.integers(self.classes, size=rows), self.batch_size, "adam")

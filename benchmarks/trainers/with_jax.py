@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from benchmarks.harness import Job
-from benchmarks.workloads import MOMENTUM, Epoch, Perceptron
+from benchmarks.workloads import MOMENTUM, Epoch, Perceptron, Recurrent
 
 # Makes XLA compile a small loop into one function, where it would dispatch every operation.
 # It is read when JAX first computes.
@@ -90,3 +90,24 @@ def train_perceptron(work: Perceptron) -> Job:
 
     unroll = 4 if work.batch_size == 1 and work.output == "softmax" else 1
     return train(forward, layers, work.epoch(), unroll)
+
+
+def train_lstm(work: Recurrent) -> Job:
+    rng, n = np.random.default_rng(0), work.units
+    shapes = [(work.inputs, 4 * n), (n, 4 * n), (4 * n,), (n, work.classes), (work.classes,)]
+    parameters = [jnp.float32(rng.uniform(-1, 1, shape) / n**0.5) for shape in shapes]
+
+    def forward(parameters: list, X: jax.Array) -> jax.Array:
+        weight, recurrent_weight, bias, output_weight, output_bias = parameters
+
+        def step(state: tuple, from_input: jax.Array) -> tuple:
+            h, c = state
+            i, f, g, o = jnp.split(from_input + h @ recurrent_weight, 4, axis=1)
+            c = jax.nn.sigmoid(f) * c + jax.nn.sigmoid(i) * jnp.tanh(g)
+            return (jax.nn.sigmoid(o) * jnp.tanh(c), c), None
+
+        zeros = jnp.zeros((len(X), n))
+        (h, _), _ = jax.lax.scan(step, (zeros, zeros), X.swapaxes(0, 1) @ weight + bias)
+        return h @ output_weight + output_bias
+
+    return train(forward, parameters, work.epoch())

@@ -3,7 +3,7 @@
 import torch
 
 from benchmarks.harness import Job
-from benchmarks.workloads import MOMENTUM, Epoch, Perceptron
+from benchmarks.workloads import MOMENTUM, Epoch, Perceptron, Recurrent
 
 ACTIVATIONS = {"sigmoid": torch.nn.Sigmoid, "relu": torch.nn.ReLU}
 # A step costs the same however many follow, and thousands of them would make a turn last seconds.
@@ -47,3 +47,37 @@ def predict_one_row(work: Perceptron) -> Job:
     model = _model(work).append(torch.nn.Softmax(-1)).requires_grad_(False)
     row = torch.from_numpy(work.epoch().X[0])
     return Job(lambda: model(row), 1e-3)
+
+
+class _SequenceClassifier(torch.nn.Module):
+    def __init__(self, work: Recurrent) -> None:
+        super().__init__()
+        self.recurrent = getattr(torch.nn, work.cell)(work.inputs, work.units, batch_first=True)
+        self.output = torch.nn.Linear(work.units, work.classes)
+
+    def forward(self, X: torch.Tensor) -> torch.Tensor:
+        return self.output(self.recurrent(X)[0][:, -1])
+
+
+def train_recurrent(work: Recurrent, dtype: str = "float32") -> Job:
+    model = _SequenceClassifier(work).to(getattr(torch, dtype))
+    return train(model, work.epoch(dtype))
+
+
+def predict_sequences(work: Recurrent) -> Job:
+    model, X = _SequenceClassifier(work).requires_grad_(False), torch.from_numpy(work.epoch().X)
+    return Job(lambda: [model(part).softmax(-1) for part in X.split(work.batch_size)], len(X) / 1e3)
+
+
+def predict_one_step(work: Recurrent) -> Job:
+    cell = torch.nn.LSTMCell(work.inputs, work.units).requires_grad_(False)
+    output = torch.nn.Linear(work.units, work.classes).requires_grad_(False)
+    x = torch.from_numpy(work.epoch().X[: work.batch_size, 0].copy())
+    state = cell(x)
+
+    def run() -> torch.Tensor:
+        nonlocal state
+        state = cell(x, state)
+        return output(state[0]).softmax(-1)
+
+    return Job(run, len(x) / 1000)

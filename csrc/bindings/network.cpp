@@ -1,5 +1,7 @@
 #include "runtime/network.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 #include <vector>
 
@@ -33,6 +35,10 @@ class Network {
 
   py::object predict_array(py::handle inputs) const {
     return is_double_ ? predict_array_as<double>(inputs) : predict_array_as<float>(inputs);
+  }
+
+  py::object step_array(py::handle inputs, py::handle state) const {
+    return is_double_ ? step_array_as<double>(inputs, state) : step_array_as<float>(inputs, state);
   }
 
   bool predict(py::handle samples, py::handle outputs, py::handle state) const {
@@ -107,28 +113,64 @@ class Network {
     return is_double_ ? run_as(0.0) : run_as(0.0F);
   }
 
+  // Makes the rows of a plain array the job's samples. Returns the array's dimensions, or zero if
+  // it has to take the checked route, as subclasses such as masked arrays do.
   template <class T>
-  py::object predict_array_as(py::handle inputs) const {
-    const auto& numpy = py::detail::npy_api::get();
-    // Subclasses, such as masked arrays, take the checked route.
-    if (Py_TYPE(inputs.ptr()) != numpy.PyArray_Type_ || architecture_.depth() > 0)
-      return py::none();
+  int read_plain_rows(py::handle inputs, NetworkJob<T>& job) const {
+    if (Py_TYPE(inputs.ptr()) != py::detail::npy_api::get().PyArray_Type_) return 0;
     const auto array = py::reinterpret_borrow<py::array>(inputs);
     const std::optional<Table> table = as_table(array, architecture_.inputs());
-    if (!table) return py::none();
-
-    NetworkJob<T> job = new_job<T>(Task::predict);
-    const int dimensions = static_cast<int>(array.ndim());
+    if (!table) return 0;
     job.samples.inputs = *table;
-    job.samples.count = dimensions == 1 ? 1 : array.shape(0);
-    // pybind11's constructor would allocate vectors for the shape and strides.
-    Py_intptr_t shape[] = {job.samples.count, architecture_.outputs()};
-    auto outputs = py::reinterpret_steal<py::object>(numpy.PyArray_NewFromDescr_(
+    job.samples.count = array.ndim() == 1 ? 1 : array.shape(0);
+    return static_cast<int>(array.ndim());
+  }
+
+  // A matrix, or one row. pybind11's constructor would allocate vectors for the shape and strides.
+  template <class T>
+  py::object new_array(int dimensions, Size rows, Size columns, T*& data) const {
+    const auto& numpy = py::detail::npy_api::get();
+    Py_intptr_t shape[] = {rows, columns};
+    auto array = py::reinterpret_steal<py::object>(numpy.PyArray_NewFromDescr_(
         numpy.PyArray_Type_, buffer_.dtype().release().ptr(), dimensions, shape + 2 - dimensions,
         nullptr, nullptr, 0, nullptr));
-    if (!outputs) throw py::error_already_set();
-    job.outputs = reinterpret_cast<T*>(py::detail::array_proxy(outputs.ptr())->data);
+    if (!array) throw py::error_already_set();
+    data = reinterpret_cast<T*>(py::detail::array_proxy(array.ptr())->data);
+    return array;
+  }
+
+  template <class T>
+  py::object predict_array_as(py::handle inputs) const {
+    NetworkJob<T> job = new_job<T>(Task::predict);
+    const int dimensions = architecture_.depth() == 0 ? read_plain_rows(inputs, job) : 0;
+    if (dimensions == 0) return py::none();
+    const py::object outputs =
+        new_array(dimensions, job.samples.count, architecture_.outputs(), job.outputs);
     return run(job).finite ? outputs : py::none();
+  }
+
+  template <class T>
+  py::object step_array_as(py::handle inputs, py::handle state) const {
+    NetworkJob<T> job = new_job<T>(Task::predict);
+    const int dimensions = architecture_.depth() == 1 ? read_plain_rows(inputs, job) : 0;
+    if (dimensions == 0) return py::none();
+    const Size rows = job.samples.count, size = rows * architecture_.state_size;
+    const py::object next = new_array(dimensions, rows, architecture_.state_size, job.state);
+    if (state.is_none()) {
+      std::fill_n(job.state, size, T(0));
+    } else {
+      if (!py::type::of(state).is(py::type::of(next)) || !is_array_of<T>(state)) return py::none();
+      const auto given = py::reinterpret_borrow<py::array>(state);
+      if (given.ndim() != dimensions || given.size() != size ||
+          given.shape(dimensions - 1) != architecture_.state_size)
+        return py::none();
+      std::copy_n(static_cast<const T*>(given.data()), size, job.state);
+      if (!std::all_of(job.state, job.state + size, [](T x) { return std::isfinite(x); }))
+        return py::none();
+    }
+    const py::object outputs = new_array(dimensions, rows, architecture_.outputs(), job.outputs);
+    if (!run(job).finite) return py::none();
+    return py::make_tuple(outputs, next);
   }
 
   py::array buffer_;
@@ -145,6 +187,7 @@ void bind_network(py::module_& module) {
   py::class_<Network>(module, "Network", py::module_local())
       .def(py::init<const py::sequence&, py::handle, double, py::array>())
       .def("predict_array", &Network::predict_array)
+      .def("step_array", &Network::step_array)
       .def("predict", &Network::predict)
       .def("evaluate", &Network::evaluate)
       .def("train", &Network::train);

@@ -59,6 +59,7 @@ def _as_sentences(graph: "Graph", x: str, word_counts: str) -> str:
 def segments(graph: "Graph", x: str, layer: Segments, parameters: dict[str, Array]) -> str:
     length, zero = graph.integers(layer.length), graph.integers(0)
     time = graph.apply("Gather", graph.apply("Shape", x), graph.integers(1))
+    length = graph.apply("Min", length, time)
     starts = _with_last_axis(graph, graph.apply("Range", zero, time, length))
     # The last segment repeats the last step, in what counts as padding.
     steps = graph.apply("Add", starts, graph.apply("Range", zero, length, graph.integers(1)))

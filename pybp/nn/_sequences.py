@@ -96,6 +96,8 @@ def checked_sequences(net: "Sequential", X: Any, lengths: ArrayLike | None) -> t
 def _checked_lengths(given: ArrayLike, shape: tuple[int, ...], is_one: bool) -> Array:
     """Always a copy: the kernels trust it, and a callback could change the caller's."""
     lengths = numeric("lengths", given, np.float64)
+    if lengths.dtype == bool:
+        raise ValueError("lengths must count steps; got booleans. Sum a mask over its last axis")
     expected, most = shape[:-2], shape[-2]
     if lengths.shape != expected and not (is_one and lengths.shape == expected[1:]):
         raise ValueError(f"lengths must have the shape {expected}; got {lengths.shape}")

@@ -37,6 +37,10 @@ def step(
 ) -> tuple[Array, Array]:
     architecture = _of_sequences(net)
     x = numeric("x", x, net.dtype)
+    if lengths is None and (not architecture.reads_tokens or x.dtype.kind == "i"):
+        result = net._engine().step_array(x[..., None] if architecture.reads_tokens else x, state)
+        if result is not None:
+            return result
     axes = ["words"] * (architecture.depth - 1) + [str(net.inputs)] * (
         not architecture.reads_tokens
     )

@@ -53,7 +53,7 @@ def mlp(sizes, activation="tanh", output="softmax", seed=0, **settings):
 
 
 def assert_close(actual, expected, dtype):
-    scale = max(np.abs(expected).max(), 1)
+    scale = max(np.abs(expected).max(initial=0), 1)
     np.testing.assert_allclose(actual, expected, rtol=0, atol=TOLERANCE[str(dtype)] * scale)
 
 

@@ -5,11 +5,11 @@
 
 namespace pybp::PYBP_ISA {
 
-// Python has checked the tokens, but the caller's array could have changed since.
+// Negative if it is not in the table.
 template <class T>
 PYBP_INLINE Size token_in(const Layer<T>& layer, Size row) {
   const T token = *layer.previous().outputs.row(row);
-  return token >= 0 && token < T(layer.weights->inputs) ? static_cast<Size>(token) : 0;
+  return token >= 0 && token < T(layer.weights->inputs) ? static_cast<Size>(token) : -1;
 }
 
 template <class T>
@@ -18,8 +18,13 @@ PYBP_NOINLINE void embedding_forward(const Layer<T>& layer, Range rows) {
   for (Size column = 0; column < layer.width; column += panel_width<T>) {
     const Matrix<T> panel = table.panel(column);
     for (Size row = rows.begin; row < rows.end; ++row) {
-      copy_row(panel.row(token_in(layer, row)), table.width(column),
-               layer.outputs.row(row) + column);
+      const Size token = token_in(layer, row);
+      T* const outputs = layer.outputs.row(row) + column;
+      // NaN makes the job fail, and Python then finds the cause.
+      if (token < 0)
+        fill_row(std::numeric_limits<T>::quiet_NaN(), table.width(column), outputs);
+      else
+        copy_row(panel.row(token), table.width(column), outputs);
     }
   }
 }
@@ -32,8 +37,8 @@ PYBP_NOINLINE void add_embedding_gradient(const Model<T>& model, const Layer<T>&
   for (Size column = 0; column < layer.width; column += panel_width<T>) {
     const Size width = table.width(column), panel = table.panel(column).data - model.values;
     for (Size row = 0; row < rows; ++row) {
-      const Size offset = panel + token_in(layer, row) * width;
-      if (offset < owned.begin || offset >= owned.end) continue;
+      const Size token = token_in(layer, row), offset = panel + token * width;
+      if (token < 0 || offset < owned.begin || offset >= owned.end) continue;
       add_row(layer.deltas.row(row) + column, width, model.gradient + offset);
     }
   }

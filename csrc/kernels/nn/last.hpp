@@ -22,7 +22,7 @@ PYBP_NOINLINE void last_backward(const Model<T>& model, const Layer<T>& layer, R
     const Range steps = model.level[layer.level].parts[row];
     const Size last = steps.end - 1;
     for (Size step = steps.begin; step < last; ++step) {
-      clear_row(layer.width, previous.deltas.row(step));
+      fill_row(T(0), layer.width, previous.deltas.row(step));
     }
     copy_row(layer.deltas.row(row), layer.width, previous.deltas.row(last));
     activate_backward(previous.activation, previous.outputs.from(last), previous.deltas.from(last),

@@ -100,8 +100,8 @@ class RecurrentPass {
       copy_columns(state, units_, hx_.row(member));
       if (has_c) copy_columns(state + units_, units_, c_.row(member));
     } else {
-      clear_row(units_, hx_.row(member));
-      clear_row(units_, c_.row(member));
+      fill_row(T(0), units_, hx_.row(member));
+      fill_row(T(0), units_, c_.row(member));
     }
   }
 
@@ -139,8 +139,8 @@ class RecurrentPass {
   bool backward_group(Lookahead* lookahead) {
     for (Size step = members_[0].length - 1, active = 0; step >= 0; --step) {
       for (; active < count_ && members_[active].length > step; ++active) {
-        clear_row(units_, c_.row(active));
-        clear_row(units_, hx_.row(active));
+        fill_row(T(0), units_, c_.row(active));
+        fill_row(T(0), units_, hx_.row(active));
         if (!keeps_last_only()) continue;
         copy_row(layer_.deltas.row(members_[active].sequence), units_, hx_.row(active));
       }

@@ -49,8 +49,8 @@ PYBP_INLINE void add_row(const T* from, Size columns, T* to) {
 }
 
 template <class T>
-PYBP_INLINE void clear_row(Size columns, T* to) {
-  for (Size i = 0; i < columns; i += lanes<T>) store(to + i, Vec<T>(0));
+PYBP_INLINE void fill_row(T value, Size columns, T* to) {
+  for (Size i = 0; i < columns; i += lanes<T>) store(to + i, Vec<T>(value));
 }
 
 }  // namespace pybp::PYBP_ISA

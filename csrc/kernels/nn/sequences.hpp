@@ -30,15 +30,17 @@ SequenceChunks sequence_chunks(const NetworkJob<T>& job) {
     if (layer.level > 0) step_size += copies * width * (layer.level == 2 ? sequences.words : 1);
   }
   const Size step_work = ceil_div(job.work_per_sample(), sequences.steps);
-  const Size most_steps = smaller((Size{1} << 24) / step_size, (Size{1} << 31) / step_work);
+  const Size by_memory = (Size{1} << 24) / step_size, by_time = (Size{1} << 31) / step_work;
   if (job.learns()) {
     const Size truncate = job.objective.truncate;
     const Size steps = truncate > 0 ? smaller(truncate, sequences.steps) : sequences.steps;
-    const Size samples =
-        smaller<Size>(larger<Size>(most_steps / steps, 16 / sequences.words + 1), 512);
+    // A step of fewer sequences waits on the weights, so these may take eight times the memory.
+    const Size fewest = smaller<Size>(32 / sequences.words + 2, 8 * by_memory / steps + 1);
+    const Size samples = smaller<Size>(larger(smaller(by_memory, by_time) / steps, fewest), 512);
     // Chunks of one size leave no small remainder.
     return {ceil_div(batch, ceil_div(batch, samples)), steps};
   }
+  const Size most_steps = smaller(by_memory, by_time);
   const Size threads = job.task == Task::predict ? job.threads : 2;
   const Size samples = smaller(batch, threads * larger<Size>(smaller<Size>(most_steps, 48), 1));
   const Size cached_steps = (Size{1} << 16) * threads / step_size;

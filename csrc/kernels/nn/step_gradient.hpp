@@ -19,14 +19,16 @@ void clear_gradient(const Model<T>& model, PatchSpan<T> patches) {
   std::memset(model.gradient + owned.begin, 0, owned.size() * sizeof(T));
 }
 
-// While a panel takes these rows, the next panel's deltas arrive or, after the last, the next rows.
+// While a panel takes these rows, the deltas of the thread's next panel arrive or, after its last
+// panel of these weights, the next rows.
 template <class T>
-void look_past_panel(const Patch<T>& patch, Range rows, Lookahead& lookahead) {
+void look_past_panel(const Patch<T>& patch, PatchSpan<T> own, Range rows, Lookahead& lookahead) {
   const Weights<T>& weights = *patch.weights;
   Size column = patch.column + patch.width;
-  const bool is_last = column >= weights.outputs;
+  const bool is_last = column >= weights.outputs ||
+                       (own.last[-1].weights == &weights && own.last[-1].column < column);
   const Size row = is_last ? rows.end : rows.begin;
-  if (is_last) column = 0;
+  if (is_last) column = own.first->weights == &weights ? own.first->column : 0;
   lookahead.clear();
   for (Size i = 0; i < weights.values.width(column); i += cache_line / sizeof(T)) {
     lookahead.add_run(weights.deltas.row(row) + column + i, rows.size(),
@@ -50,7 +52,7 @@ PYBP_NOINLINE void add_step_gradient(const Model<T>& model, const Share<T>& shar
     for (const Patch<T>& patch : patches) {
       const Range rows{row, smaller(row + block, share.totals[patch.weights->level])};
       if (rows.size() <= 0 || !patch.weights->sources.data) continue;
-      if (patch.row == 0) look_past_panel(patch, rows, lookahead);
+      if (patch.row == 0) look_past_panel(patch, patches, rows, lookahead);
       find_gradient(patch, rows, true, model.gradient + patch.offset, lookahead);
     }
     if (share.worker->interrupted()) return;

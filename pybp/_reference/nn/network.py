@@ -52,6 +52,10 @@ class Network:
         """A short cut for plain arrays with finite outputs, which a back end may decline."""
         return None
 
+    def step_array(self, inputs: object, state: object) -> tuple[Array, Array] | None:
+        """The like for one step of sequences. Gives the outputs and a new state."""
+        return None
+
     def predict(self, samples: Samples, outputs: Array, state: Array | None) -> bool:
         """Writes the outputs, and returns whether they and any dense inputs are finite.
 

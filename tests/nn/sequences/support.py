@@ -18,6 +18,7 @@ LAYERS = {
         *(nn.Last(), nn.Dense(2, "identity")),
     ],
     "tokens": lambda n: [nn.Embedding(n), nn.LSTM(3, 3), nn.Dense(5, "softmax")],
+    "stateless": lambda n: [nn.Embedding(n), nn.Dropout(0.2), nn.Dense(2)],
     "sentences": lambda n: [
         *(nn.Embedding(2), nn.LSTM(n, 3), nn.Last(), nn.Dropout(0.2), nn.LSTM(3, 3), nn.Last()),
         nn.Dense(3, "softmax"),

@@ -163,8 +163,8 @@ def test_the_time_limit_ends_a_fit_between_windows(backend):
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_ctrl_c_ends_a_fit_within_one_long_sequence(threads):
-    net = nn.Sequential(1, [nn.LSTM(700), nn.Last(), nn.Dense(1)])
-    X, before = np.ones((16, 5000, 1), np.float32), net.flat_parameters.copy()
+    net = nn.Sequential(1, [nn.LSTM(512), nn.Last(), nn.Dense(1)])
+    X, before = np.ones((16, 6000, 1), np.float32), net.flat_parameters.copy()
     with pybp.config(threads=threads):
         assert_answers_ctrl_c(lambda: net.fit(X, np.ones(16)))
         assert_answers_ctrl_c(lambda: net.predict(np.broadcast_to(X[:, :1], (16, 10**7, 1))))

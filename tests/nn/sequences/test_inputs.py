@@ -40,6 +40,7 @@ def test_pad_makes_what_predict_takes():
         ("lstm-last", [4, 1], "from 1 to 3; got 4 in row 0"),
         ("lstm-last", [1, 1.5], "got 1.5 in row 1"),
         ("lstm-last", [1, np.nan], "got nan in row 1"),
+        ("lstm-last", [True, True], "got booleans"),
         ("lstm-last", [1], r"shape \(2,\); got \(1,\)"),
         ("sentences", [1, 2], r"shape \(2, 3\); got \(2,\)"),
         ("sentences", [[1, 1, 1], [1, 5, 0]], "from 0 to 4; got 5 in row 1"),

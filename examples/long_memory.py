@@ -1,10 +1,11 @@
 """How far back do an RNN, an LSTM and a hierarchical LSTM learn to remember?
 
-The task is to name the first of T random symbols out of 8. The whole run takes a few minutes.
+The task is to name the first of T random symbols out of 8. Each model learns it from scratch for
+each T, and then with a curriculum, in which one network goes from the shortest T to the longest.
+The whole run takes a few minutes.
 """
 
 import argparse
-import math
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -23,10 +24,10 @@ def flat(layer: nn.RNN | nn.LSTM, seed: int) -> nn.Sequential:
 
 
 MODELS = {
-    "RNN": lambda span, seed: flat(nn.RNN(32), seed),
-    "LSTM": lambda span, seed: flat(nn.LSTM(32), seed),
-    "Hierarchical LSTM": lambda span, seed: nn.HierarchicalLSTM(
-        [8, 32, 32, 8], "softmax", segment=math.isqrt(span), seed=seed
+    "RNN": lambda seed: flat(nn.RNN(32), seed),
+    "LSTM": lambda seed: flat(nn.LSTM(32), seed),
+    "Hierarchical LSTM": lambda seed: nn.HierarchicalLSTM(
+        [8, 32, 32, 8], "softmax", segment=10, seed=seed
     ),
 }
 
@@ -47,20 +48,25 @@ def accuracy_after_training(net: nn.Sequential, span: int) -> float:
     return float((net.predict(X).argmax(axis=1) == y).mean())
 
 
-figure, axes = plt.subplots(figsize=(6.4, 3.8), layout="constrained")
-for (name, model), marker in zip(MODELS.items(), "s^o", strict=True):
-    results = []
-    for span in SPANS:
-        results.append([accuracy_after_training(model(span, seed), span) for seed in range(SEEDS)])
-        print(f"{name}, T = {span}:", *(f"{value:.0%}" for value in results[-1]), flush=True)
-    percent = 100 * np.array(results)
-    [line] = axes.plot(SPANS, np.median(percent, axis=1), marker=marker, mfc="none", label=name)
-    axes.plot(SPANS, percent, ".", color=line.get_color(), alpha=0.5)
+def accuracies(name: str, seed: int, curriculum: bool) -> list[float]:
+    net = MODELS[name](seed)
+    return [accuracy_after_training(net if curriculum else MODELS[name](seed), T) for T in SPANS]
 
-axes.axhline(100 / 8, color="grey", linestyle=":", label="chance")
-axes.set(xscale="log", xlabel="steps, T", ylabel="test accuracy, %", ylim=(0, 105))
-axes.set_xticks(SPANS, map(str, SPANS))
-axes.set_title(f"Recall after up to {UPDATES:,} updates: each seed, and the median")
-axes.legend()
+
+figure, panels = plt.subplots(1, 2, figsize=(9, 3.6), sharey=True, layout="constrained")
+for ax, title in zip(panels, ["From scratch", "With a curriculum"], strict=True):
+    for name, marker in zip(MODELS, "s^o", strict=True):
+        runs = [accuracies(name, seed, ax is panels[1]) for seed in range(SEEDS)]
+        percent = 100 * np.transpose(runs)
+        for span, values in zip(SPANS, percent, strict=True):
+            print(f"{title}, {name}, T = {span}:", *(f"{x:.0f}%" for x in values), flush=True)
+        [line] = ax.plot(SPANS, np.median(percent, axis=1), marker=marker, mfc="none", label=name)
+        ax.plot(SPANS, percent, ".", color=line.get_color(), alpha=0.5)
+    ax.axhline(100 / 8, color="grey", linestyle=":", label="chance")
+    ax.set(title=title, xscale="log", xlabel="steps, T")
+    ax.set_xticks(SPANS, map(str, SPANS))
+
+panels[0].set(ylabel="test accuracy, %: each seed, and the median", ylim=(0, 105))
+figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
 figure.savefig("long_memory.png", dpi=100)
 print("Drew long_memory.png")

@@ -17,7 +17,7 @@ EXPECTED = {
     "fashion_mnist": [r"accuracy of 8\d\.\d%"],
     "fashion_mnist_rows": [r"accuracy of 8\d\.\d%"],
     "identity_encoder": [r"squared_error: .* 0\.(0|1[0-4])", r"cross_entropy: .* 0\.0[01]"],
-    "long_memory": [r"\nLSTM, T = 30: (9\d|100)%", r"Hierarchical LSTM, T = 30: (9\d|100)%"],
+    "long_memory": [r"scratch, LSTM, T = 30: (9\d|100)%", r"ical LSTM, T = 30: (9\d|100)%"],
     "train_decoder": [r"sum-product.*: 2\.\de-03", r"trained.*int8: [45]\.\de-04"],
     "vanishing_gradients": [r"sigmoid: .*e-0[6-9] .* loss 0\.69", r"relu: .* loss 0\.[0-2]"],
     "xor": [

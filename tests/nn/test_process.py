@@ -37,6 +37,20 @@ def test_any_number_of_threads_gives_the_same_bits(form, settings):
         np.testing.assert_equal(results[-1], results[0])
 
 
+@pytest.mark.usefixtures("isa")
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+@pytest.mark.parametrize("sizes", [[401, 250, 70, 5], [401, 250]], ids=str)
+def test_a_first_layer_shared_by_columns_gives_the_same_bits(precision, sizes):
+    results = []
+    for threads in (1, 2, 4):
+        net = mlp(sizes, dropout=0.1)
+        X, y = problem(net, 2 * 61 + 3)
+        with pybp.config(threads=threads):
+            history = net.fit(X, y, 2, 61, l2=0.01, gradient_norms=True, precision=precision)
+        results.append([net.get_state(), history.loss, history.gradient_norms])
+        np.testing.assert_equal(results[-1], results[0])
+
+
 def test_a_fit_long_enough_to_try_both_team_sizes_gives_the_same_bits():
     nets = [mlp([200, 200, 3]) for _ in range(2)]
     X, y = problem(nets[0], 1000)

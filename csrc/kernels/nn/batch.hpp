@@ -6,6 +6,7 @@
 // for any number of threads.
 #pragma once
 
+#include "kernels/nn/column_share.hpp"
 #include "kernels/nn/optimizers.hpp"
 #include "kernels/nn/passes.hpp"
 #include "kernels/nn/patches.hpp"
@@ -63,38 +64,83 @@ class BatchRunner {
   // Leaves the gradient in the model.
   bool differentiate(const Chunk& batch) {
     if (model_.depth() > 0) return for_each_window(batch, true);
-    return for_each_chunk(batch, true, [&](const Chunk& chunk, bool first, bool last) {
-      if (job_.samples.is_sparse()) add_sparse_part(chunk, first);
-      for (Patch<T>& patch : patches_) {
-        T* const gradient = model_.gradient + patch.offset;
-        lookahead_.clear();
-        if (!is_sparse(patch)) find_gradient(patch, {0, chunk.rows}, !first, gradient, lookahead_);
-        if (last) complete_gradient(patch, gradient);
-      }
-    });
+    return accumulate(batch, [](const Patch<T>&) {});
   }
 
   PYBP_NOINLINE bool learn(const Chunk& batch, const Update<T>& update) {
-    if (model_.gradient) {
-      if (!differentiate(batch)) return false;
-      const T shrink = clipping_factor();
-      for (Patch<T>& patch : patches_) apply(patch, update, shrink, model_.gradient + patch.offset);
-      worker_.wait();
-      return true;
-    }
-    // The usual case: a patch's gradient is used at once, and never leaves the L1 cache.
-    T* const gradient = model_.patch_scratch + worker_.rank * patch_rows * panel_width<T>;
+    if (model_.gradient) return learn_by_stored_gradient(batch, update);
+    if (ColumnShare<T>::applies(model_, worker_)) return learn_by_columns(batch, update);
     return for_each_chunk(batch, true, [&](const Chunk& chunk, bool, bool) {
-      for (Patch<T>& patch : patches_) {
-        look_to_update(model_, patch, chunk.rows, lookahead_);
-        find_gradient(patch, {0, chunk.rows}, false, gradient, lookahead_);
-        complete_gradient(patch, gradient);
-        apply(patch, update, 1, gradient);
-      }
+      for (Patch<T>& patch : patches_) learn_patch(patch, *patch.weights, chunk.rows, update);
     });
   }
 
  private:
+  // Sums the gradient in the model, and calls finish(patch) as soon as a patch's is complete.
+  template <class Use>
+  PYBP_INLINE bool accumulate(const Chunk& batch, Use finish) {
+    return for_each_chunk(batch, true, [&](const Chunk& chunk, bool first, bool last) {
+      if (job_.samples.is_sparse()) add_sparse_gradient(model_, chunk, extent_of(patches_));
+      for (Patch<T>& patch : patches_) {
+        T* const gradient = model_.gradient + patch.offset;
+        lookahead_.clear();
+        if (!patch.is_sparse()) find_gradient(patch, {0, chunk.rows}, !first, gradient, lookahead_);
+        if (!last) continue;
+        complete_gradient(patch, gradient);
+        finish(patch);
+      }
+    });
+  }
+
+  bool learn_by_stored_gradient(const Chunk& batch, const Update<T>& update) {
+    T shrink = 1;
+    const auto finish = [&](const Patch<T>& patch) {
+      apply(patch, update, shrink, model_.gradient + patch.offset);
+      clear_if_sparse(model_, patch);
+    };
+    if (job_.training.rule.clip_norm == 0 && model_.depth() == 0) return accumulate(batch, finish);
+    if (!differentiate(batch)) return false;
+    shrink = clipping_factor();
+    for (const Patch<T>& patch : patches_) finish(patch);
+    worker_.wait();
+    return true;
+  }
+
+  // The usual case: a patch's gradient is used at once, and never leaves the L1 cache.
+  PYBP_INLINE void learn_patch(Patch<T>& patch, const Weights<T>& weights, Size rows,
+                               const Update<T>& update) {
+    T* const gradient = model_.patch_scratch + worker_.rank * patch_rows * panel_width<T>;
+    Patch<T> with_sources = patch;
+    with_sources.weights = &weights;
+    look_to_update(model_, with_sources, rows, lookahead_);
+    find_gradient(with_sources, {0, rows}, false, gradient, lookahead_);
+    complete_gradient(patch, gradient);
+    apply(patch, update, 1, gradient);
+  }
+
+  // For a batch of one chunk, with a further phase at the start.
+  PYBP_NOINLINE bool learn_by_columns(Chunk chunk, const Update<T>& update) {
+    const ColumnShare<T> columns(model_, worker_);
+    scales_ = batch_scales(job_, chunk);
+    data_loss_ = 0;
+    chunk.lookahead = &lookahead_;
+    columns.forward(chunk);
+    worker_.wait();
+    const Range rows = share_of_rows(chunk.rows, worker_);
+    if (rows.size() > 0) {
+      columns.activate_rows(rows);
+      pass_through(chunk, {{rows}, {}, &worker_}, true, 2);
+    }
+    if (worker_.wait()) return false;
+    if (worker_.rank == 0) add_losses(chunk.rows);
+    for (Patch<T>& patch : columns.patches())
+      learn_patch(patch, columns.weights(), chunk.rows, update);
+    for (Patch<T>& patch : columns.later_patches())
+      learn_patch(patch, *patch.weights, chunk.rows, update);
+    worker_.wait();
+    return true;
+  }
+
   template <class PatchPhase>
   PYBP_INLINE bool for_each_chunk(const Chunk& batch, bool with_deltas, PatchPhase patch_phase) {
     scales_ = batch_scales(job_, batch);
@@ -152,8 +198,9 @@ class BatchRunner {
     return true;
   }
 
-  PYBP_INLINE void pass_through(const Chunk& chunk, const Share<T>& share, bool with_deltas) {
-    forward(model_, chunk, share);
+  PYBP_INLINE void pass_through(const Chunk& chunk, const Share<T>& share, bool with_deltas,
+                                Size first_layer = 0) {
+    forward(model_, chunk, share, first_layer);
     if (!share.has_outputs) return;
     score_rows(model_, chunk, share, scales_.data);
     if (with_deltas) backward(model_, chunk, share);
@@ -165,21 +212,6 @@ class BatchRunner {
       sum += load_first(model_.row_losses + row, smaller(lanes<T>, rows - row));
     }
     data_loss_ += reduce_add(sum) * job_.objective.reported_share;
-  }
-
-  static bool is_sparse(const Patch<T>& patch) {
-    return !patch.weights->sources.data && !patch.is_bias();
-  }
-
-  void add_sparse_part(const Chunk& chunk, bool first) {
-    if (patches_.first == patches_.last) return;
-    for (const Patch<T>& patch : patches_) {
-      if (first && is_sparse(patch)) {
-        std::memset(model_.gradient + patch.offset, 0, patch.size() * sizeof(T));
-      }
-    }
-    const Patch<T>& last = patches_.last[-1];
-    add_sparse_gradient(model_, chunk, {patches_.first->offset, last.offset + last.size()});
   }
 
   PYBP_INLINE void complete_gradient(Patch<T>& patch, T* gradient) {
@@ -215,7 +247,7 @@ class BatchRunner {
   const NetworkJob<T>& job_;
   Worker& worker_;
   const PatchSpan<T> patches_;
-  const Size block_rows_ = rows_per_block(model_);
+  const Size block_rows_ = rows_per_block(model_, job_.architecture.parameter_count);
   Lookahead lookahead_;
   BatchScales scales_{};
   double data_loss_ = 0;

@@ -22,16 +22,19 @@ PYBP_INLINE void apply_weights(const Weights<T>& weights, Matrix<T> x, Size rows
   multiply_panels(product, panels, &weights.values);
 }
 
+// These rows of x, in the form that apply_weights takes.
+template <class T>
+PYBP_INLINE Matrix<T> left_operand(const Weights<T>& weights, Matrix<T> x, Range rows) {
+  if (!weights.is_rounded()) return x.from(rows.begin);
+  round_rows(x, rows, weights.inputs, weights.rounded_sources);
+  return weights.rounded_sources.column_pairs.from(rows.begin);
+}
+
 template <class T>
 void dense_forward(const Layer<T>& layer, Range rows, Lookahead* lookahead) {
   const Weights<T>& weights = *layer.weights;
   const Matrix<T> outputs = layer.outputs.from(rows.begin);
-  Matrix<T> x = layer.previous().outputs;
-  if (weights.is_rounded()) {
-    round_rows(x, rows, weights.inputs, weights.rounded_sources);
-    x = weights.rounded_sources.column_pairs;
-  }
-  x = x.from(rows.begin);
+  const Matrix<T> x = left_operand(weights, layer.previous().outputs, rows);
   if (weights.outputs == 1) {
     const T bias = *weights.values.panel(0).row(weights.inputs);
     dot_rows(x, rows.size(), weights.inputs, weights.transposed.data, bias, outputs);

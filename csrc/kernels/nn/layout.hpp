@@ -1,37 +1,11 @@
 // Decides where everything that a job needs lies in its workspace.
 #pragma once
 
+#include "kernels/nn/arena.hpp"
 #include "kernels/nn/model.hpp"
 #include "kernels/nn/sequences.hpp"
 
 namespace pybp::PYBP_ISA {
-
-// Hands out memory in whole cache lines. Without memory it only counts, and hands out null.
-class Arena {
- public:
-  explicit Arena(std::byte* memory) : memory_(memory) {}
-
-  template <class Item>
-  Item* take(Size count) {
-    std::byte* const start = memory_ ? memory_ + used_ : nullptr;
-    used_ += (count * Size{sizeof(Item)} + 63) & -64;
-    return reinterpret_cast<Item*>(start);
-  }
-
-  template <class T>
-  Matrix<T> take_matrix(Size rows, Size columns) {
-    Size stride = padded<T>(columns);
-    // Rows a power of two apart would compete for a few sets of the cache.
-    if (stride * sizeof(T) % 512 == 0) stride += 64 / sizeof(T);
-    return {take<T>(rows * stride), stride};
-  }
-
-  Size used() const { return used_; }
-
- private:
-  std::byte* memory_;
-  Size used_ = 0;
-};
 
 // Whether to learn by the loop in online.hpp.
 template <class T>
@@ -60,6 +34,7 @@ class Layout {
       model_.chunk_rows = chunk_rows();
     if (packs_) add_packed_arrays();
     add_layers();
+    if (shares_columns()) add_private_inputs();
     if (job.task != Task::predict) add_scoring();
     if (job.training.shuffle) model_.shuffled_rows = arena_.take<int64_t>(job.samples.count);
     if (placed) *placed = model_;
@@ -246,15 +221,35 @@ class Layout {
   }
 
   void add_rounded_copies(Weights<T>& weights) {
-    const Size depth = ceil_div(weights.inputs, 2), rows = model_.chunk_rows;
+    const Size depth = ceil_div(weights.inputs, 2);
     weights.rounded_values = {arena_.take<T>(depth * padded<T>(weights.outputs)), depth,
                               weights.outputs};
-    const auto rounded_rows = [&](Size columns) {
-      return RoundedRows<T>{arena_.take_matrix<T>(rows, ceil_div(columns, 2)),
-                            arena_.take_matrix<T>(ceil_div(rows, 2), columns)};
-    };
-    weights.rounded_sources = rounded_rows(weights.inputs);
-    weights.rounded_deltas = rounded_rows(weights.outputs);
+    weights.rounded_sources = take_rounded_rows(weights.inputs);
+    weights.rounded_deltas = take_rounded_rows(weights.outputs);
+  }
+
+  RoundedRows<T> take_rounded_rows(Size columns) {
+    return {arena_.take_matrix<T>(model_.chunk_rows, ceil_div(columns, 2)),
+            arena_.take_matrix<T>(ceil_div(model_.chunk_rows, 2), columns)};
+  }
+
+  // It pays if the first layer's weights far outnumber its outputs, and its panels divide evenly.
+  bool shares_columns() const {
+    if (job_.threads == 1 || job_.task != Task::train || keeps_gradient()) return false;
+    const LayerSpec& first = job_.architecture.layers[1];
+    return first.kind == LayerKind::dense && job_.architecture.inputs() >= 2 * model_.chunk_rows &&
+           ceil_div(first.width, panel_width<T>) % job_.threads == 0;
+  }
+
+  void add_private_inputs() {
+    const Size inputs = job_.architecture.inputs();
+    model_.private_inputs = arena_.take<PrivateInputs<T>>(job_.threads);
+    for (Size rank = 0; rank < job_.threads; ++rank) {
+      const PrivateInputs<T> own{
+          arena_.take_matrix<T>(model_.chunk_rows, inputs),
+          job_.training.bfloat16 ? take_rounded_rows(inputs) : RoundedRows<T>{}};
+      if (!measuring_) model_.private_inputs[rank] = own;
+    }
   }
 
   void add_patches(const Weights<T>& weights) {

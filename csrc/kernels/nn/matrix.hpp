@@ -47,6 +47,9 @@ struct Panels {
     if (stride != 0) return {data + column, stride};
     return {data + column * rows, width(column)};
   }
+
+  // Some whole panels.
+  Panels only(Range range) const { return {panel(range.begin).data, rows, range.size(), stride}; }
 };
 
 template <Size n>

@@ -44,6 +44,7 @@ struct Patch {
 
   Size size() const { return rows * width; }
   bool is_bias() const { return row == weights->inputs; }
+  bool is_sparse() const { return !weights->sources.data && !is_bias(); }
 };
 
 // A multiple of every tile's height and every vector's width.
@@ -112,6 +113,13 @@ struct Share {
   bool has_outputs = true;  // false in a window that only leads up to the last step
 };
 
+// One thread's own copy of a chunk's inputs: see column_share.hpp.
+template <class T>
+struct PrivateInputs {
+  Matrix<T> rows;
+  RoundedRows<T> rounded;
+};
+
 template <class T>
 struct Order;
 
@@ -145,6 +153,7 @@ struct Model {
   T* patch_scratch;  // room for one patch for each thread
 
   int64_t* shuffled_rows;
+  PrivateInputs<T>* private_inputs;  // one for each thread; null unless they share by columns
 
   // See crew.hpp.
   const Order<T>* order;

@@ -23,9 +23,10 @@ inline Range share_of_rows(Size rows, const Worker& worker) {
 }
 
 template <class T>
-PYBP_NOINLINE void forward(const Model<T>& model, const Chunk& chunk, const Share<T>& share) {
+PYBP_NOINLINE void forward(const Model<T>& model, const Chunk& chunk, const Share<T>& share,
+                           Size first_layer = 0) {
   const NetworkJob<T>& job = *model.job;
-  for (const Layer<T>* layer = model.layers; layer <= &model.output(); ++layer) {
+  for (const Layer<T>* layer = model.layers + first_layer; layer <= &model.output(); ++layer) {
     const Range rows = share.rows[layer->level];
     switch (layer->kind) {
       case LayerKind::input:

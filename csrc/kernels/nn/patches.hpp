@@ -21,13 +21,15 @@ PatchSpan<T> all_patches(const Model<T>& model) {
   return {model.patches, model.patches + model.patch_count};
 }
 
-// A worker keeps the same patches through a job, and so keeps them in its cache.
+// Of those from `start` on. A worker keeps the same patches through a job, and so in its cache.
 template <class T>
-PatchSpan<T> share_of_patches(const Model<T>& model, const Worker& worker) {
-  if (worker.team_size == 1) return all_patches(model);
+PatchSpan<T> share_of_patches(const Model<T>& model, const Worker& worker, Size start = 0) {
+  if (worker.team_size == 1 || start == model.patch_count)
+    return {model.patches + start, model.patches + model.patch_count};
+  const Size before = model.patches[start].work_before;
   const auto first_of = [&](int rank) {
-    Size index = 0;
-    const Size work = model.patch_work * rank / worker.team_size;
+    Size index = start;
+    const Size work = before + (model.patch_work - before) * rank / worker.team_size;
     const auto middle = [&](Size i) {
       const Size after =
           i + 1 < model.patch_count ? model.patches[i + 1].work_before : model.patch_work;
@@ -151,10 +153,19 @@ PYBP_INLINE void publish(const Model<T>& model, const Patch<T>& patch) {
   }
 }
 
+// Sparse rows add to their gradient here and there, so it is kept at zero between batches.
+template <class T>
+PYBP_INLINE void clear_if_sparse(const Model<T>& model, const Patch<T>& patch) {
+  if (model.gradient && model.job->samples.is_sparse() && patch.is_sparse()) {
+    std::memset(model.gradient + patch.offset, 0, patch.size() * sizeof(T));
+  }
+}
+
 template <class T>
 void load_parameters(const Model<T>& model, PatchSpan<T> patches) {
   for (const Patch<T>& patch : patches) {
     pack(patch, model.job->parameters, model.values);
+    clear_if_sparse(model, patch);
     if (model.job->learns()) publish(model, patch);
   }
 }

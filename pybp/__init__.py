@@ -6,11 +6,15 @@ trains decoders, and ``pybp.ops`` offers single kernels.
 
 import importlib
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from pybp._config import config, show_config
 
+if TYPE_CHECKING:
+    from pybp import ldpc, learned, nn, ops
+
 __version__ = "0.1.0"
-__all__ = ["config", "show_config"]
+__all__ = ["config", "ldpc", "learned", "nn", "ops", "show_config"]
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -13,7 +13,7 @@ from pybp._progress import Progress
 from pybp.ldpc import Decoder, Weights
 from pybp.ldpc.channels import MAX_DECIBELS, checked_seed
 from pybp.ldpc.weights import MAX_OFFSET, MAX_SCALE
-from pybp.nn._training import DivergenceError, _rates
+from pybp.nn._training import DivergenceError, step_rates
 from pybp.nn.optimizers import Optimizer
 
 __all__ = ["load", "train"]
@@ -75,7 +75,9 @@ def train(
     if optimizer is None:
         optimizer = nn.Adam(0.02, epsilon=1e-10, schedule=nn.CosineDecay(steps))
     run = _first_steps(start, ebn0_db, batch_size, seed, learn, optimizer)
-    run = run._replace(rates=_rates(optimizer, 0, steps, 1).ravel(), losses=np.full(steps, np.nan))
+    run = run._replace(
+        rates=step_rates(optimizer, 0, steps, 1).ravel(), losses=np.full(steps, np.nan)
+    )
 
     def so_far() -> Decoder:
         scales, offsets = run.values[..., : start.scales.shape[1]].swapaxes(0, 1)

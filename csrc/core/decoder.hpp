@@ -55,7 +55,7 @@ enum class TaskKind : int32_t {
   merge,   // to, after, before: adds to a vector the change that an update made to its copy
 };
 
-struct Task {
+struct GraphTask {
   TaskKind kind;
   int32_t count;
   int32_t degree;
@@ -65,7 +65,7 @@ struct Task {
 constexpr int operands_ahead = 24;
 
 struct Steps {
-  List<Task> tasks;
+  List<GraphTask> tasks;
   const int32_t* operands = nullptr;
 };
 

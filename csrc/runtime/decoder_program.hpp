@@ -26,7 +26,7 @@ class DecoderProgram {
 
  private:
   struct StepList {
-    std::vector<Task> tasks;
+    std::vector<GraphTask> tasks;
     std::vector<int32_t> operands;
 
     // Opens a group of operands, in the last task if that is of the same sort.

@@ -61,7 +61,9 @@ def train_epochs(
     before = net._state
     state = before.continued_by(recipe.optimizer)
     first = state.epochs
-    rates = _rates(recipe.optimizer, first - state.schedule_start, epochs, recipe.batches(samples))
+    rates = step_rates(
+        recipe.optimizer, first - state.schedule_start, epochs, recipe.batches(samples)
+    )
     rule = recipe.optimizer.rule()
     if recipe.clip_norm or recipe.clip_value:
         rule = rule._replace(clip_norm=recipe.clip_norm, clip_value=recipe.clip_value)
@@ -132,7 +134,7 @@ def predict_samples(net: "Sequential", samples: Samples, state: Array | None = N
     return outputs
 
 
-def _rates(optimizer: Optimizer, first: int, epochs: int, batches: int) -> Array:
+def step_rates(optimizer: Optimizer, first: int, epochs: int, batches: int) -> Array:
     """The rates of shape (epochs, parts), from epoch `first` of the schedule."""
     schedule = optimizer.schedule
     if schedule is None:

@@ -24,7 +24,7 @@ bool satisfies_checks(const Program& program, const FrameIo<T>& io, const T* pos
   const int32_t* offsets = program.checks.operands;
   const Gap* gap = program.gaps.begin();
   int32_t layer = 0;
-  for (const Task task : program.checks.tasks) {
+  for (const GraphTask task : program.checks.tasks) {
     for (Size row = 0; row < program.lifting; row += lanes<T>) {
       Vec<T> parity(0);
       for (int i = 0; i < task.degree; ++i) parity ^= io.decisions(posteriors + offsets[i] + row);

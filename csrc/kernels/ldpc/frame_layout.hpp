@@ -12,7 +12,7 @@ template <class T>
 uint64_t satisfied_lanes(const Steps& checks, const FrameIo<T>& io, const T* posteriors,
                          uint64_t candidates) {
   const int32_t* offsets = checks.operands;
-  for (const Task task : checks.tasks) {
+  for (const GraphTask task : checks.tasks) {
     for (int row = 0; row < task.count; ++row, offsets += task.degree) {
       Vec<T> parity(0);
 #pragma GCC unroll 2

@@ -11,7 +11,7 @@ namespace pybp::PYBP_ISA {
 template <class Visit>
 PYBP_INLINE void for_each_check(const Steps& checks, Visit visit) {
   const int32_t* offsets = checks.operands;
-  for (const Task task : checks.tasks) {
+  for (const GraphTask task : checks.tasks) {
     for (int row = 0; row < task.count; ++row, offsets += task.degree) visit(offsets, task.degree);
   }
 }

@@ -83,7 +83,7 @@ class Schedule {
                  memory.scratch};
     // A hidden bit is one lane of a circulant, or all lanes of a column.
     const Size bit_width = program.layout == Layout::frames ? lanes<T> : 1;
-    for (const Task& task : program.iteration.tasks) {
+    for (const GraphTask& task : program.iteration.tasks) {
       if (task.kind == TaskKind::update) {
         update<widest_fixed>(rule, at, task);
         at.operands += Size{task.count} * task.degree;
@@ -101,7 +101,8 @@ class Schedule {
 
  private:
   template <int degree>
-  static PYBP_INLINE void update(const CheckRule& rule, const Cursor<T>& at, const Task& task) {
+  static PYBP_INLINE void update(const CheckRule& rule, const Cursor<T>& at,
+                                 const GraphTask& task) {
     if constexpr (degree < 3)
       update_rows<any_degree>(rule, at, task);
     else if (task.degree == degree)
@@ -112,7 +113,8 @@ class Schedule {
 
   template <int fixed_degree>
   static PYBP_NOINLINE PYBP_FLATTEN void update_rows(const CheckRule& shared_rule,
-                                                     const Cursor<T>& start, const Task& task) {
+                                                     const Cursor<T>& start,
+                                                     const GraphTask& task) {
     // Local copies: the compiler must assume that a vector store changes anything else.
     const CheckRule rule = shared_rule;
     GraphRow<Form, flooding, fixed_degree> row(start, task.degree);
@@ -131,7 +133,8 @@ class Schedule {
     }
   }
 
-  static PYBP_INLINE void rearrange(T* values, const int32_t* operands, Task task, Size bit_width) {
+  static PYBP_INLINE void rearrange(T* values, const int32_t* operands, GraphTask task,
+                                    Size bit_width) {
     for (int i = 0; i < task.count; ++i, operands += 2) {
       T* const place = values + operands[0];
       T* const other = values + operands[1];

@@ -143,7 +143,7 @@ class Backward {
     const Size count = program.posterior_count;
     if (flooding) std::memset(at.source, 0, count * sizeof(float));
     for (Size t = program.iteration.tasks.count; t-- > 0;) {
-      const Task task = program.iteration.tasks.items[t];
+      const GraphTask task = program.iteration.tasks.items[t];
       if (task.kind == TaskKind::update) {
         update<widest_trained_in_registers>(at, task);
         continue;
@@ -157,13 +157,13 @@ class Backward {
     if (flooding) transform(at.posteriors, count, Add(), at.posteriors, at.source);
   }
 
-  static constexpr Size operands_of(Task task) {
+  static constexpr Size operands_of(GraphTask task) {
     return task.kind == TaskKind::update ? task.degree : task.kind == TaskKind::merge ? 3 : 2;
   }
 
  private:
   template <int degree>
-  static PYBP_INLINE void update(BackwardCursor& at, Task task) {
+  static PYBP_INLINE void update(BackwardCursor& at, GraphTask task) {
     if constexpr (degree < 3)
       update_rows<any_degree>(at, task);
     else if (task.degree == degree)
@@ -173,7 +173,7 @@ class Backward {
   }
 
   template <int fixed_degree>
-  static PYBP_NOINLINE PYBP_FLATTEN void update_rows(BackwardCursor& start, Task task) {
+  static PYBP_NOINLINE PYBP_FLATTEN void update_rows(BackwardCursor& start, GraphTask task) {
     // A local copy: the compiler must assume that a vector store changes anything else.
     BackwardCursor at = start;
     for (int left = task.count; left > 0; --left) {

@@ -40,7 +40,7 @@ class UnrolledDecoder {
         tape_(reinterpret_cast<float*>(ring_ + ring_vectors(job_))),
         operands_end_(job_.program.iteration.operands) {
     job_.weights.values = table;
-    for (const Task task : job_.program.iteration.tasks)
+    for (const GraphTask task : job_.program.iteration.tasks)
       operands_end_ += task.count * Backward<false>::operands_of(task);
     // The padding after the last edge is summed too.
     std::memset(static_cast<void*>(ring_), 0, ring_vectors(job_) * sizeof(Floats));

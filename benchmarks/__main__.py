@@ -97,6 +97,8 @@ def write_report(rows: list[Row], arguments: argparse.Namespace) -> None:
 def main() -> None:
     arguments = parse_arguments()
     rows = selected_rows(["*"] if arguments.all else arguments.rows or [NAMED_ROWS])
+    if not arguments.all and not arguments.rows:
+        rows = [row for row in rows if row.peers]
     if arguments.list:
         print("\n".join(f"{row.name}: {row.work}" for row in rows))
         return

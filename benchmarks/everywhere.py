@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from benchmarks import decoding
+from benchmarks import decoding, learned, sequences
 from benchmarks.comparison import against_itself
 from benchmarks.harness import Job, Row
 from benchmarks.training import train
@@ -72,6 +72,20 @@ def _decoding_beside(listed: str, change: str, ours: tuple[str, int], base: tupl
     return _beside(listed, change, "G edges/s", *jobs)
 
 
+def _row_beside(rows: list[Row], listed: str, change: str, other: str) -> Row:
+    """Two rows of one module, in GFLOP where they give a count, else in their own unit."""
+
+    def build(row: Row) -> Job:
+        job = row.ours()
+        return replace(job, amount=job.amount * (row.flops_per_unit or 1e9) / 1e9)
+
+    named = {row.name: row for row in rows}
+    unit = "GFLOP/s" if named[listed].flops_per_unit else named[listed].unit
+    return _beside(
+        listed, change, unit, partial(build, named[other]), partial(build, named[listed])
+    )
+
+
 D1 = ("mackay", 4096)
 OTHER_SIZES = [
     _training_beside("T2", "width 100", sizes=(64, 100, 10)),
@@ -79,11 +93,13 @@ OTHER_SIZES = [
     _training_beside("T4", "width 100", sizes=(20, 100, 100, 1)),
     _training_beside("T5", "width 100", sizes=(784, 100, 10)),
     *(_training_beside(name, "batch 50", batch_size=50) for name in ("T3", "T4", "T5")),
+    _row_beside(sequences.ROWS, "T7", "width 100 and batch 50", "lstm-odd"),
     _decoding_beside("D1-mackay", "check degree 23", ("regular-23", 4096), D1),
     _decoding_beside("D1-mackay", "50 frames", ("mackay", 50), D1),
     _decoding_beside("D1-wimax2304", "3 frames", ("wimax2304", 3), ("wimax2304", 1792)),
     _decoding_beside("D5", "3 frames", ("dvbs2", 3), ("dvbs2", 128)),
     _decoding_beside("D6", "3 frames", ("nr", 3), ("nr", 1)),
+    _row_beside(learned.ROWS, "D8", "batch 50", "D8-batch-50"),
 ]
 TENFOLD = [
     *(

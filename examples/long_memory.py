@@ -55,18 +55,18 @@ def accuracies(name: str, seed: int, curriculum: bool) -> list[float]:
 
 figure, panels = plt.subplots(1, 2, figsize=(9, 3.6), sharey=True, layout="constrained")
 for ax, title in zip(panels, ["From scratch", "With a curriculum"], strict=True):
-    for name, marker in zip(MODELS, "s^o", strict=True):
+    for name, style in zip(MODELS, ["s-", "^-", "o--"], strict=True):
         runs = [accuracies(name, seed, ax is panels[1]) for seed in range(SEEDS)]
         percent = 100 * np.transpose(runs)
         for span, values in zip(SPANS, percent, strict=True):
             print(f"{title}, {name}, T = {span}:", *(f"{x:.0f}%" for x in values), flush=True)
-        [line] = ax.plot(SPANS, np.median(percent, axis=1), marker=marker, mfc="none", label=name)
+        [line] = ax.plot(SPANS, np.median(percent, axis=1), style, mfc="none", label=name)
         ax.plot(SPANS, percent, ".", color=line.get_color(), alpha=0.5)
     ax.axhline(100 / 8, color="grey", linestyle=":", label="chance")
     ax.set(title=title, xscale="log", xlabel="steps, T")
     ax.set_xticks(SPANS, map(str, SPANS))
 
-panels[0].set(ylabel="test accuracy, %: each seed, and the median", ylim=(0, 105))
+panels[0].set(ylabel="test accuracy, %", ylim=(0, 105))
 figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
 figure.savefig("long_memory.png", dpi=100)
 print("Drew long_memory.png")

@@ -77,7 +77,7 @@ class RecurrentPass {
   // One long sequence can take far more than the time allowed between two looks at Ctrl-C.
   bool interrupted(Size active) {
     work_since_poll_ += active * (weights_.inputs * weights_.outputs + 1000);
-    if (work_since_poll_ < (Size{1} << 24)) return false;
+    if (work_since_poll_ < (Size{1} << 20)) return false;
     work_since_poll_ = 0;
     return share_.worker->interrupted();
   }
@@ -128,8 +128,9 @@ class RecurrentPass {
         const Size row = members_[i].first_row + step;
         cell_.forward(cell_rows(i, row));
         if (!keeps_last_only()) copy_row(hx_.row(i), units_, layer_.outputs.row(row));
+        // For each member, as its rows may lie in fresh huge pages, which are slow to get.
+        if (interrupted(1)) return false;
       }
-      if (interrupted(active)) return false;
       while (active > 0 && members_[active - 1].length == step + 1) finish(--active);
     }
     return true;

@@ -16,6 +16,8 @@ if(processor MATCHES "^(x86_64|AMD64|amd64)$")
   set(all_isas baseline avx2 avx512)
 else()
   set(all_isas baseline)
+  # On Arm, GCC notes each small struct that an older GCC passed differently.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)
 endif()
 set(PYBP_ISAS "${all_isas}" CACHE STRING "Instruction sets to compile, narrowest first")
 option(PYBP_WERROR "Treat warnings as errors" OFF)

@@ -12,6 +12,8 @@ import tracemalloc
 import warnings
 import zipfile
 
+from tests.support import SLOWDOWN
+
 INPUTS = int(os.environ.get("PYBP_FUZZ_INPUTS", "300"))
 SEED = int(os.environ.get("PYBP_FUZZ_SEED", "0"))
 
@@ -126,7 +128,7 @@ def fuzz(reader, samples, path, mutator=mutate, errors=ValueError, seconds=2.0, 
                 assert 0 < len(str(error)) < 2000, where  # noqa: PT017
             except Exception as error:
                 raise AssertionError(f"{where}: {error!r}") from error
-            assert time.thread_time() - start < seconds, where
+            assert time.thread_time() - start < seconds * SLOWDOWN, where
             assert tracemalloc.get_traced_memory()[1] < megabytes * 2**20, where
     finally:
         tracemalloc.stop()

@@ -16,6 +16,9 @@ import pybp
 ROOT = Path(__file__).resolve().parents[1]
 SHARED_LDPC = ROOT.parent / "shared" / "ldpc"
 
+# How many times longer than usual a job may take: sanitizers and emulators set this.
+SLOWDOWN = int(os.environ.get("PYBP_TEST_SLOWDOWN", "1"))
+
 # Sizes on either side of every vector width.
 AWKWARD_SIZES = [1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65]
 
@@ -72,7 +75,7 @@ def assert_answers_ctrl_c(endless_job):
     try:
         with pytest.raises(KeyboardInterrupt):
             endless_job()
-        assert time.clock_gettime(clock) - sent[0] < 0.2
+        assert time.clock_gettime(clock) - sent[0] < 0.2 * SLOWDOWN
     finally:
         timer.cancel()
         signal.signal(signal.SIGINT, handler)

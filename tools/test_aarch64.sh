@@ -34,5 +34,6 @@ cmake --build build -- --quiet
 cp build/_native*.so pybp
 
 unset OPENBLAS_CORETYPE
+export PYBP_TEST_SLOWDOWN=200
 PYTHONPATH=. "$python" tools/both_jobs.py
 "$python" -m pytest "$@"

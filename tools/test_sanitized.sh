@@ -27,9 +27,9 @@ cp -r .venv/lib/*/site-packages/pybp .
 long=(tests/test_{docs,examples,import_order}.py tests/*/test_{*learning,published_curves,*quality}.py)
 
 # Python is not built with the sanitizer, whose runtime must come first and find C++ exceptions.
-LD_PRELOAD="$(c++ -print-file-name=$runtime) $(c++ -print-file-name=libstdc++.so)" \
+PYBP_TEST_SLOWDOWN=50 \
+  LD_PRELOAD="$(c++ -print-file-name=$runtime) $(c++ -print-file-name=libstdc++.so)" \
   ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
   UBSAN_OPTIONS=print_stacktrace=1 \
   TSAN_OPTIONS=halt_on_error=1:allocator_may_return_null=1:die_after_fork=0:ignore_noninstrumented_modules=1 \
-  .venv/bin/python -m pytest --capture=sys -m "not slow and not uninstrumented" \
-  "${long[@]/#/--ignore=}" "$@"
+  .venv/bin/python -m pytest --capture=sys "${long[@]/#/--ignore=}" "$@"

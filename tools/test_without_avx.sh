@@ -12,6 +12,7 @@ emulate() {
 
 # A forced choice of OpenBLAS's kernels would be the host's.
 unset OPENBLAS_CORETYPE
+export PYBP_TEST_SLOWDOWN=200
 emulate Haswell "baseline, avx2"
 emulate Nehalem baseline
 .venv/bin/python-Nehalem -m pytest "$@"

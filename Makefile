@@ -16,8 +16,10 @@ CXX_FILES := $(shell find csrc -name '*.cpp' -o -name '*.hpp')
 OLDEST_PYTHON ?= python3.10
 NEWEST_PYTHON ?= python3.13
 FUZZ_INPUTS ?= 1000000
-KERNEL_TESTS = $(wildcard tests/test_ops.py tests/*/test_*equivalence.py) tests/nn/test_gradients.py \
-               tests/ldpc/test_channels.py tests/ldpc/test_encoder.py tests/ldpc/test_constructions.py
+KERNEL_TESTS = tests/test_ops.py $(wildcard tests/*/test_*equivalence.py) \
+               tests/nn/sequences/test_gradients.py tests/ldpc/test_channels.py \
+               tests/ldpc/test_encoder.py tests/learned/test_gradients.py \
+               tests/learned/test_weighted_decoding.py
 THREAD_TESTS = -k "thread or ctrl_c or fork"
 
 SLOW_CHECKS := check-slow check-threads check-without-avx check-aarch64 check-oldest check-newest \

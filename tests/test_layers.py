@@ -20,7 +20,7 @@ MAY_INCLUDE = {
     "core": {"core"},
     "kernels": {"kernels", "core"},
 }
-SIMD_HEADER = "kernels/simd.hpp"
+SIMD_HEADERS = {"kernels/simd.hpp", "kernels/simd_neon.hpp"}
 
 
 def imported_parts(source):
@@ -51,13 +51,13 @@ def wrong_includes(path, source):
     other_half = {"kernels/nn": "kernels/ldpc/", "kernels/ldpc": "kernels/nn/"}.get(
         "/".join(path.split("/")[:2])
     )
-    allowed = MAY_INCLUDE[layer] | ({"xsimd"} if path == SIMD_HEADER else set())
+    allowed = MAY_INCLUDE[layer] | ({"xsimd"} if path in SIMD_HEADERS else set())
     wrong = [
         header
         for header in re.findall(r'#include (?:"|<(?=xsimd|pybind11))([^">]+)', source)
         if header.split("/")[0] not in allowed or (other_half and header.startswith(other_half))
     ]
-    if layer == "kernels" and path != SIMD_HEADER:
+    if layer == "kernels" and path not in SIMD_HEADERS:
         wrong += re.findall(r"xsimd::\w+|\b_mm\d*_\w+", source)
     return wrong
 

@@ -18,7 +18,7 @@ template <class T>
 bool is_array_of(py::handle object) {
   if (!py::isinstance<py::array>(object)) return false;
   const auto* array = py::detail::array_proxy(object.ptr());
-  constexpr int wanted = py::array::c_style | py::detail::npy_api::NPY_ARRAY_ALIGNED_;
+  constexpr int wanted = int{py::array::c_style} | int{py::detail::npy_api::NPY_ARRAY_ALIGNED_};
   if ((array->flags & wanted) != wanted) return false;
   // NumPy's usual dtype objects are singletons, which spares the slow comparison.
   static PyObject* const usual = py::dtype::of<T>().release().ptr();

@@ -14,6 +14,9 @@
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #pragma GCC diagnostic ignored "-Wuninitialized"
 #endif
+#ifdef __aarch64__
+#include "kernels/simd_neon.hpp"
+#endif
 #include <xsimd/xsimd.hpp>
 #pragma GCC diagnostic pop
 

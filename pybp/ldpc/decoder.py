@@ -88,7 +88,7 @@ class Decoder:
             flooding=schedule == "flooding" or rule in _rules.HARD_RULES,
             early_stop=bool(early_stop),
             max_iter=_checks.integer("max_iter", max_iter, 0, MAX_ITERATIONS),
-            typical_magnitude=_typical_magnitude(code),
+            typical_magnitude=_typical_magnitude(code, rule == "min-sum" and weights is None),
         )
         self._engines: dict[tuple[object, bool], Engine] = {}
 
@@ -261,13 +261,15 @@ def _check_weights(weights: object, code: Code, rule: str) -> None:
         raise _decoder_file.other_code_error(weights.code, code)
 
 
-def _typical_magnitude(code: Code) -> float:
+def _typical_magnitude(code: Code, uncorrected: bool) -> float:
     """The int8 value for a frame's median LLR.
 
     A low-rate code works on small LLRs that must grow many times over, so it needs headroom. A
     high-rate code works on large ones, and needs fine steps to tell the few weak bits apart.
+    But a long code has many small traps, which uncorrected messages leave only by growing.
     """
     checks, columns = code.H.shape
     unknown = columns - len(code.shortened)
     rate = (unknown - checks) / (unknown - len(code.punctured))
-    return float(np.float32(2 + 22 * min(max(rate, 0.2), 1)))
+    highest = 9 if uncorrected and columns > 10_000 else 24
+    return float(np.float32(min(2 + 22 * max(rate, 0.2), highest)))

@@ -77,3 +77,21 @@ def test_a_clean_frame_stays_decoded_with_high_bit_degrees(rule, schedule, size)
         result = ldpc.Decoder(code, rule, schedule, 50, "int8", early_stop=False).decode(llr)
         assert result.converged.all()
         np.testing.assert_array_equal(result.message, messages)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("family", "rule", "db"),
+    [
+        ("c2", "min-sum", 4.35),
+        ("c2", "normalized-min-sum", 4.0),
+        ("c2", "offset-min-sum", 4.0),
+        ("dvbs2", "min-sum", 4.25),
+        ("dvbs2", "normalized-min-sum", 4.1),
+        ("dvbs2", "offset-min-sum", 4.1),
+    ],
+)
+def test_long_codes_reach_one_error_in_100_000_frames(family, rule, db):
+    decoder = ldpc.Decoder(FAMILIES[family][0](), rule, precision="int8")
+    (point,) = ldpc.simulate(decoder, [db], frame_errors=10, max_frames=400_000)
+    assert point.fer <= 1e-5

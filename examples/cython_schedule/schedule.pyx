@@ -1,4 +1,4 @@
-# cython: language_level=3, wraparound=False
+# cython: language_level=3, wraparound=False, show_performance_hints=False
 """Belief propagation that visits the checks in any order, on pybp's check-node kernel."""
 
 import numpy as np

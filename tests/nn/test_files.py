@@ -89,7 +89,10 @@ def test_the_store_keeps_any_layout_and_type(path):
         (lambda data: data[:-1], "cut short"),
         (lambda data: data[:100], "cut short"),
         (lambda data: pickle.dumps(nn.MLP([2, 1])), "not a safetensors file"),
-        (lambda data: (10**12).to_bytes(8, "little") + data[8:], "header too large"),
+        (
+            lambda data: (10**12).to_bytes(8, "little") + data[8:],
+            "(header too large|HeaderTooLarge)",
+        ),
         (lambda data: data[:-1] + bytes([data[-1] ^ 1]), "checksum"),
         (lambda data: data.replace(b"tanh", b"relu"), "checksum"),
         (lambda data: data.replace(b'"F32"', b'"I32"'), "checksum"),

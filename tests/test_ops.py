@@ -68,7 +68,7 @@ def test_any_shape_and_stride(isa, data, dtype):
     assert ulps_from_exact_sigmoid(x) <= 4
     y = ops.sigmoid(x)
     assert (y.shape, y.dtype) == (x.shape, dtype)
-    np.testing.assert_array_equal(ops.sigmoid_backward(y, x), x * (y * (1 - y)))
+    np.testing.assert_array_equal(ops.sigmoid_backward(y, x), x * (y * (dtype(1) - y)))
 
 
 @pytest.mark.parametrize("size", [100, 600_000])

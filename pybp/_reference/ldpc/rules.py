@@ -25,7 +25,9 @@ def with_other_signs(magnitudes: Array, llrs: Array) -> Array:
 def min_sum(llrs: Array, scale: Any, offset: Any, ceiling: float) -> Array:
     least = over_others(np.minimum, np.abs(llrs), ceiling)
     real = llrs.dtype.type
-    return with_other_signs(np.maximum(least * real(scale) - real(offset), 0), llrs)
+    return with_other_signs(
+        np.maximum(least * np.asarray(scale, real) - np.asarray(offset, real), 0), llrs
+    )
 
 
 def integer_min_sum(llrs: Array, scale: float, offsets: Array) -> Array:

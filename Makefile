@@ -29,7 +29,7 @@ SLOW_CHECKS := check-slow check-threads check-without-avx check-aarch64 check-ol
 
 build: .venv/built
 
-demo: .venv/built
+demo: .venv/built .venv/extra-plot
 	$(PY) -m examples.demo
 
 test: .venv/built .venv/extra-test

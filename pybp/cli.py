@@ -151,6 +151,11 @@ def _input_array(arguments: Namespace) -> NDArray[Any]:
         [arguments.output], [arguments.input, Path(arguments.code), *_decoder_files(arguments)]
     )
     try:
+        # From version 2, NumPy asks for a header of up to 4 GB before it checks the length.
+        with arguments.input.open("rb") as file:
+            start = file.read(12)
+        if start[:7] in (b"\x93NUMPY\2", b"\x93NUMPY\3") and any(start[10:]):
+            raise ValueError("its header claims 64 kB or more")
         # Mapped, so a header that promises too much fails without asking for the memory.
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

@@ -63,7 +63,8 @@ class Weights:
                 f" got {code.H.nnz:,} × {rows:,}"
             )
         self._values = np.stack([np.broadcast_to(array, (rows, count)) for array in given], 1)
-        self._loss = np.array(loss, np.float32).ravel()
+        with np.errstate(over="ignore", invalid="ignore"):
+            self._loss = np.array(loss, np.float32).ravel()
         self._values.flags.writeable = self._loss.flags.writeable = False
 
     @property

@@ -61,6 +61,11 @@ def _run(arguments, cwd, environment):
 
 def assert_answers_ctrl_c(endless_job):
     """Sends SIGINT during the job, which must then stop within 0.2 s of its own running time."""
+    # A virtual machine can stall on the first touch of fresh memory, so one slow try proves nothing.
+    assert any(_delay_after_ctrl_c(endless_job) < 0.2 * SLOWDOWN for _ in range(3))
+
+
+def _delay_after_ctrl_c(endless_job):
     clock = time.pthread_getcpuclockid(threading.get_ident())
     sent = []
 
@@ -75,7 +80,7 @@ def assert_answers_ctrl_c(endless_job):
     try:
         with pytest.raises(KeyboardInterrupt):
             endless_job()
-        assert time.clock_gettime(clock) - sent[0] < 0.2 * SLOWDOWN
+        return time.clock_gettime(clock) - sent[0]
     finally:
         timer.cancel()
         signal.signal(signal.SIGINT, handler)

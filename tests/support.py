@@ -61,7 +61,7 @@ def _run(arguments, cwd, environment):
 
 def assert_answers_ctrl_c(endless_job):
     """Sends SIGINT during the job, which must then stop within 0.2 s of its own running time."""
-    # A virtual machine can stall on the first touch of fresh memory, so one slow try proves nothing.
+    # A virtual machine can stall on first touching fresh memory, so one slow try proves nothing.
     assert any(_delay_after_ctrl_c(endless_job) < 0.2 * SLOWDOWN for _ in range(3))
 
 

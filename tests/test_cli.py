@@ -178,6 +178,11 @@ def test_a_missing_extra_is_named_before_any_work(run, monkeypatch, module, word
     assert f"pybp[{extra}]" in run(f"simulate code.qc --ebn0 99 --max-frames none {words}", 2)
 
 
+def test_an_npy_header_that_claims_gigabytes_is_refused(run):
+    Path("huge.npy").write_bytes(b"\x93NUMPY\2\0" + (2**32 - 1).to_bytes(4, "little"))
+    assert "header claims" in run("decode code.qc huge.npy out.npy", status=2)
+
+
 def test_a_changed_npy_file_is_encoded_or_refused(run, tmp_path, capsys):
     np.save(sample := io.BytesIO(), np.eye(4, dtype=np.uint8))
     Path("h.txt").write_text("1 1 1 1 1")

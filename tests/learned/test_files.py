@@ -170,3 +170,9 @@ def test_the_command_refuses_in_one_line_and_leaves_the_file(run, line, message)
     (error,) = run(line, status=2).splitlines()
     assert message in error
     assert learned.load("a.safetensors").fingerprint == decoder.fingerprint
+
+
+def test_a_loss_past_float32_is_kept_as_infinity_without_a_warning(recwarn):
+    weights = ldpc.Weights(ldpc.Code([[1, 1]]), loss=[1e300])
+    assert weights.loss.tolist() == [np.inf]
+    assert not recwarn

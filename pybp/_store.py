@@ -21,6 +21,7 @@ MAX_DESCRIPTION_BYTES = 2**24
 _MAX_MESSAGE_LENGTH = 600
 # All goes into one entry of the metadata, as safetensors writes several in a random order.
 _ENTRY = "pybp"
+_KINDS = {"f": "float", "i": "int", "u": "uint"}
 _NUMPY_TYPES = {"BOOL", "F16", "F32", "F64"} | {f"{s}{n}" for s in "IU" for n in (8, 16, 32, 64)}
 
 
@@ -28,6 +29,12 @@ def write(
     path: PathLike, kind: str, description: Description, arrays: Mapping[str, NDArray[Any]]
 ) -> None:
     """Write atomically. The description must hold its format's "version", counted from 1."""
+    contents = render(kind, description, arrays)
+    with replace_atomically(path) as file:
+        file.write(contents)
+
+
+def render(kind: str, description: Description, arrays: Mapping[str, NDArray[Any]]) -> bytes:
     import safetensors.numpy
 
     # safetensors reads an array's memory in order, whatever its strides.
@@ -37,8 +44,7 @@ def write(
     _check_size("the description", len(text), MAX_DESCRIPTION_BYTES)
     contents = safetensors.numpy.save(plain, {_ENTRY: text})
     _check_size("the file", len(contents), MAX_FILE_BYTES)
-    with replace_atomically(path) as file:
-        file.write(contents)
+    return contents
 
 
 def read(
@@ -98,9 +104,15 @@ def _checksum(record: Description, arrays: Arrays) -> int:
     """The CRC-32 of the record, then of each array's name, type, shape and bytes."""
     checksum = zlib.crc32(json.dumps(record, sort_keys=True).encode())
     for name, array in sorted(arrays.items()):
-        label = json.dumps([name, array.dtype.name, array.shape])
-        checksum = zlib.crc32(array.ravel().data, zlib.crc32(label.encode(), checksum))
+        label = _label(name, array.dtype, array.shape)
+        checksum = zlib.crc32(array.ravel().data, zlib.crc32(label, checksum))
     return checksum
+
+
+def _label(name: str, dtype: np.dtype[Any], shape: tuple[int, ...]) -> bytes:
+    # The JSON of [name, dtype.name, shape], which the plain way takes ten times as long to make.
+    type_name = "bool" if dtype.kind == "b" else f"{_KINDS[dtype.kind]}{8 * dtype.itemsize}"
+    return f'[{json.dumps(name)}, "{type_name}", {list(shape)}]'.encode()
 
 
 def _check_size(name: str, size: int, limit: int) -> None:

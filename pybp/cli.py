@@ -150,18 +150,22 @@ def _input_array(arguments: Namespace) -> NDArray[Any]:
     _check_outputs(
         [arguments.output], [arguments.input, Path(arguments.code), *_decoder_files(arguments)]
     )
+    return _read_array(arguments.input)
+
+
+def _read_array(path: Path) -> NDArray[Any]:
     try:
         # From version 2, NumPy asks for a header of up to 4 GB before it checks the length.
-        with arguments.input.open("rb") as file:
+        with path.open("rb") as file:
             start = file.read(12)
         if start[:7] in (b"\x93NUMPY\2", b"\x93NUMPY\3") and any(start[10:]):
             raise ValueError("its header claims 64 kB or more")
         # Mapped, so a header that promises too much fails without asking for the memory.
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return np.asarray(np.lib.format.open_memmap(arguments.input, "r"))
+            return np.asarray(np.lib.format.open_memmap(path, "r"))
     except (OverflowError, SyntaxError, TypeError, ValueError, tokenize.TokenError) as error:
-        raise ValueError(f"{arguments.input} is not a sound .npy file: {error!s:.200}") from None
+        raise ValueError(f"{path} is not a sound .npy file: {error!s:.200}") from None
 
 
 def _save_array(path: Path, array: NDArray[Any]) -> None:

@@ -10,6 +10,7 @@ import pytest
 from pybp import cli, ldpc
 from pybp.ldpc import codes
 from tests.fuzzing import fuzz
+from tests.mutations import mutate
 from tests.support import ROOT
 
 CODE = codes.wimax(576, "1/2")
@@ -183,16 +184,16 @@ def test_an_npy_header_that_claims_gigabytes_is_refused(run):
     assert "header claims" in run("decode code.qc huge.npy out.npy", status=2)
 
 
-def test_a_changed_npy_file_is_encoded_or_refused(run, tmp_path, capsys):
+def test_a_changed_npy_file_is_encoded_or_refused(tmp_path):
     np.save(sample := io.BytesIO(), np.eye(4, dtype=np.uint8))
-    Path("h.txt").write_text("1 1 1 1 1")
+    code = ldpc.Code([[1, 1, 1, 1, 1]])
 
+    # Building the parser of arguments would take most of the time.
     def encode(path):
-        status = cli.main(["encode", "h.txt", str(path), "out.npy"])
-        assert (status, capsys.readouterr().err.count("\n")) in [(0, 0), (2, 1)]
+        code.encode(cli._read_array(path))
 
-    fuzz(encode, [sample.getvalue()], tmp_path / "input.npy")
-    assert Path("out.npy").exists()
+    reported = (TypeError, ValueError)
+    fuzz(encode, lambda rng: mutate(sample.getvalue(), rng), tmp_path / "input.npy", reported)
 
 
 def test_the_manuals_commands_run(run):

@@ -20,6 +20,7 @@ class Checkpoint:
         self._plan = plan
         self._path = path
         self._next_save = 0.0
+        self._is_saved = False
         self._points: dict[tuple[str, Channel], Point] = {
             (curve.fingerprint, point.channel): point for curve in plan for point in curve
         }
@@ -41,6 +42,7 @@ class Checkpoint:
     def update(self, curve: Curve, point: Point) -> None:
         """Take newer counts, and save if that is due."""
         self._points[curve.fingerprint, point.channel] = point
+        self._is_saved = False
         if time.monotonic() >= self._next_save:
             self.save()
 
@@ -53,10 +55,13 @@ class Checkpoint:
         return curves
 
     def save(self) -> None:
-        """Replace the file, if there is one."""
+        """Replace the file, if there is one and it is out of date."""
+        if self._is_saved:
+            return
         start = time.monotonic()
         if self._path is not None:
             write_curves(self.curves(), self._path, "json")
+        self._is_saved = True
         # A slow disk gets 5% of the time at most.
         self._next_save = start + max(_SECONDS_BETWEEN_SAVES, 20 * (time.monotonic() - start))
 

@@ -77,7 +77,7 @@ def _code(record: dict[str, Any], arrays: _store.Arrays) -> Code:
         raise ValueError(f"H.indptr and H.indices do not form a matrix of {columns} columns")
     H = _matrix.from_entries((len(starts) - 1, columns), _matrix.owners(starts), indices)
     return Code(
-        H,
+        _matrix.Checked(H),
         sent=arrays["sent"],
         shortened=arrays["shortened"],
         lifting=record["lifting"],

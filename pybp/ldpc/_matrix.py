@@ -1,6 +1,6 @@
 """Parity-check matrices in their one canonical form, and the limits on their size."""
 
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,12 @@ BASE_MATRIX_HINT = (
     "if this is a base matrix of shifts, give its lifting size to ldpc.codes.quasi_cyclic"
     " or as ldpc.read(path, lifting=...)"
 )
+
+
+class Checked(NamedTuple):
+    """Hands over an H that this module made, so that ``canonical`` need not check or copy it."""
+
+    H: Matrix
 
 
 def check_size(rows: int, columns: int, edges: int = 0) -> None:
@@ -38,8 +44,17 @@ def from_entries(
 
     check_size(*shape, len(rows))
     values = np.ones(len(rows), np.uint8) if values is None else _values(values)
-    places = _indices(rows, shape[0]), _indices(columns, shape[1])
-    return _binary(scipy.sparse.coo_matrix((values, places), shape).tocsr())
+    if not len(rows) == len(columns) == len(values):
+        raise ValueError(
+            "a sparse matrix needs a row, a column and a value for each entry;"
+            f" got {len(rows)}, {len(columns)} and {len(values)}"
+        )
+    rows, columns = _indices(rows, shape[0]), _indices(columns, shape[1])
+    if (rows[1:] < rows[:-1]).any():
+        return _binary(scipy.sparse.coo_matrix((values, (rows, columns)), shape).tocsr())
+    starts = np.zeros(shape[0] + 1, np.int32)
+    np.bincount(rows, minlength=shape[0]).cumsum(out=starts[1:])
+    return _binary(scipy.sparse.csr_matrix((values, columns, starts), shape))
 
 
 def from_lists(
@@ -90,6 +105,8 @@ def canonical(H: Any) -> Matrix:
     """A copy of a dense or sparse binary matrix: CSR, uint8, sorted, with no stored zeros."""
     import scipy.sparse
 
+    if isinstance(H, Checked):
+        return H.H
     matrix: Any = H if scipy.sparse.issparse(H) else np.asarray(H)
     if matrix.ndim != 2:
         hint = "; ldpc.read opens a file" if matrix.ndim == 0 else ""
@@ -121,6 +138,12 @@ def lift(blocks: tuple[int, int], circulants: Array, lifting: int) -> Matrix:
     columns = offsets + shifts % lifting
     columns += block_columns * lifting - np.int32(lifting) * (columns >= lifting)
     return from_entries(shape, rows.ravel(), columns.ravel())
+
+
+def expand(base: Array, lifting: int) -> Matrix:
+    """H from a table of shifts that are known to lie between −1 and lifting − 1."""
+    places = np.nonzero(base >= 0)
+    return lift((len(base), base.shape[1]), np.array([*places[:2], base[places]]).T, lifting)
 
 
 def circulants_of(H: Matrix, lifting: int) -> Array:

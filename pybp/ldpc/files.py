@@ -11,7 +11,7 @@ from pybp._files import PathLike, replace_atomically
 from pybp.ldpc import _elimination, _matrix
 from pybp.ldpc._formats import alist, grid, market, matlab, npz, text
 from pybp.ldpc._formats.contents import MAX_BYTES, Contents
-from pybp.ldpc._matrix import Matrix
+from pybp.ldpc._matrix import Array, Matrix
 from pybp.ldpc.code import Code
 from pybp.ldpc.codes import quasi_cyclic
 
@@ -90,30 +90,33 @@ def _parse(data: bytes, lifting: int | None, variable: str | None) -> Contents:
 def _code(contents: Contents, lifting: int | None, transpose: bool | None, name: str) -> Code:
     settings = contents.settings
     stated = settings.pop("lifting", None)
-    if stated is not None:
-        if np.size(stated) != 1 or lifting not in (None, stated := int(np.ravel(stated)[0])):
-            raise ValueError(f"the file states a lifting of {stated}; got lifting={lifting}")
-        H = _matrix.canonical(contents.matrix)
-    elif lifting is None:
-        H = _matrix.canonical(contents.matrix)
-    else:
-        H = _lifted(contents.matrix, lifting)
+    if stated is not None and (
+        np.size(stated) != 1 or lifting not in (None, stated := int(np.ravel(stated)[0]))
+    ):
+        raise ValueError(f"the file states a lifting of {stated}; got lifting={lifting}")
+    H = contents.matrix
+    if stated is None and lifting is not None:
+        H = _lifted(H, lifting)
+    elif isinstance(H, np.ndarray):
+        H = _matrix.canonical(H)
     if transpose is None and contents.may_be_transposed and not settings:
         transpose = _is_transposed(H)
     if transpose and settings:
         raise ValueError("the file says which columns are sent, so it cannot be transposed")
     size = (lifting or 1) if stated is None else stated
-    return Code(H.T if transpose else H, lifting=size, name=name, **settings)
+    return Code(H.T if transpose else _matrix.Checked(H), lifting=size, name=name, **settings)
 
 
-def _lifted(matrix: object, lifting: int) -> Matrix:
+def _lifted(matrix: "Array | Matrix", lifting: int) -> Matrix:
     """H from a base matrix, or from a matrix that is made of circulants already."""
-    is_table = isinstance(matrix, np.ndarray)
-    with contextlib.suppress(ValueError) if is_table else contextlib.nullcontext():
-        H = _matrix.canonical(matrix)
-        if len(_matrix.circulants_of(H, lifting)) or not is_table:
-            return H
-    return quasi_cyclic(np.asarray(matrix), lifting).H
+    if not isinstance(matrix, np.ndarray):
+        _matrix.circulants_of(matrix, lifting)
+        return matrix
+    if matrix.ndim == 2 and not (len(matrix) % lifting or matrix.shape[1] % lifting):
+        with contextlib.suppress(ValueError):
+            if len(_matrix.circulants_of(H := _matrix.canonical(matrix), lifting)):
+                return H
+    return quasi_cyclic(matrix, lifting).H
 
 
 def _is_transposed(H: Matrix) -> bool:

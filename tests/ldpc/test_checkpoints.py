@@ -1,3 +1,4 @@
+import io
 import json
 import shutil
 import signal
@@ -8,8 +9,10 @@ import time
 import pytest
 
 from pybp import ldpc
-from pybp.ldpc import _batches, codes
+from pybp.ldpc import _batches, codes, curve_files
+from pybp.ldpc.curves import COUNTS
 from tests.fuzzing import fuzz
+from tests.mutations import mutate, mutate_json
 from tests.support import ROOT
 
 CODE = codes.wimax(576, "1/2")
@@ -149,9 +152,39 @@ def test_a_killed_run_resumes_to_the_same_counts(path, stop, status):
     )
 
 
-def test_a_changed_checkpoint_is_read_or_refused(path):
+def changed_curves(*paths):
+    """Makes files with changes to the entries that the reader looks at."""
+    texts = []
+    for path in paths:
+        stored = json.loads(path.read_bytes())
+        for point in stored["curves"][0]["points"]:
+            for name in point.keys() - {*COUNTS, "channel", "settings", "seconds", "n", "k"}:
+                del point[name]
+        texts.append(json.dumps(stored, indent=0).encode())
+    words = [
+        "awgn",
+        "rayleigh",
+        "bsc",
+        "bec",
+        "qpsk",
+        "256qam",
+        "zeros",
+        "p",
+        "ebn0_db",
+        "esn0_db",
+        "modulation",
+    ]
+
+    def make(rng):
+        if rng.random() < 0.5:
+            return mutate(rng.choice(texts), rng)
+        return json.dumps(mutate_json(rng.choice(texts), rng, words)).encode()
+
+    return make
+
+
+def test_a_changed_file_of_curves_is_read_or_refused(path):
     ldpc.simulate(DECODER, [1], max_frames=5).write(path)
-    samples = [STORED.read_bytes(), json.dumps(json.loads(path.read_bytes())).encode()]
 
     def read_and_use(path):
         for curve in ldpc.read_curves(path):
@@ -159,6 +192,16 @@ def test_a_changed_checkpoint_is_read_or_refused(path):
             for row in curve.rows():
                 assert 0 <= row["ber_low"] <= row["ber"] <= row["ber_high"] <= 1
                 assert 0 <= row["fer_low"] <= row["fer"] <= row["fer_high"] <= 1
-        ldpc.simulate(checkpoint=path, max_frames=1, **STORED_RUN)
 
-    assert fuzz(read_and_use, samples, path)
+    fuzz(read_and_use, changed_curves(STORED, path), path)
+
+
+def test_a_changed_checkpoint_is_resumed_or_refused(path, monkeypatch):
+    # Saving would put another file in the place of the one that the inputs are written to.
+    monkeypatch.setattr(curve_files, "replace_atomically", lambda _: io.BytesIO())
+
+    def resume(path):
+        curve = ldpc.simulate(checkpoint=path, max_frames=1, **STORED_RUN)
+        assert [point.channel for point in curve] == STORED_RUN["channels"]
+
+    fuzz(resume, changed_curves(STORED), path)

@@ -1,6 +1,9 @@
 """Any input gives a Code or a clear ValueError, quickly and in bounded memory."""
 
 import io
+import struct
+import zipfile
+import zlib
 
 import numpy as np
 import pytest
@@ -9,11 +12,13 @@ import scipy.sparse as sp
 
 from pybp import ldpc
 from pybp.ldpc import codes
-from tests.fuzzing import fuzz, mutate, mutate_zip_member
+from tests.fuzzing import fuzz
 from tests.ldpc.oracles import HAMMING
+from tests.mutations import mutate, mutate_zip_member
 
 PLAIN = codes.quasi_cyclic([[0, 2, -1, 0], [1, -1, 1, 0]], 3)
 CODES = [PLAIN, PLAIN.puncture(range(3)), PLAIN.shorten([1])]
+OPTIONS = [{}, {"lifting": 1}, {"lifting": 3}, {"transpose": True}, {"variable": "H"}]
 
 
 def written(tmp_path, format, name="sample"):
@@ -34,6 +39,8 @@ OTHER_SAMPLES = {
     "dense": [
         b"H = [1,0,1,1; 0,1,1,0];",
         b",0,1,2\n0,1,0,1\n1,0,1,1\n",
+        b"A title\n[[1, 0, 1],\n [0, 1, 1]]  // rows\n",
+        b'\xef\xbb\xbf"1"\t\t"0"\t1.0e+00\r\n0\t\t1\t1\r\n',
         b"10110\n01101\n",
         b"# name: H\n# type: matrix\n# rows: 2\n# columns: 3\n 1 0 1\n 0 1 1\n",
     ],
@@ -48,23 +55,66 @@ OTHER_SAMPLES = {
         for form in (np.float64, np.uint8, sp.csc_matrix, lambda H: sp.csc_matrix(H == 1))
     ]
     + [saved(scipy.io.savemat, {"H": HAMMING, "pybp_version": 1, "sent": [1, 2], "lifting": 1})],
-    "npz": [saved(np.savez, H=HAMMING), saved(sp.save_npz, sp.coo_matrix(HAMMING))],
+    "npz": [
+        saved(np.savez, H=HAMMING),
+        saved(np.savez, note="text", A=np.asfortranarray(HAMMING, ">f4")),
+        saved(sp.save_npz, sp.coo_matrix(HAMMING)),
+        saved(sp.save_npz, sp.csc_matrix(HAMMING)),
+        saved(np.save, HAMMING.astype(np.uint8)),
+        saved(np.save, np.asfortranarray(HAMMING, np.float16)),
+    ],
 }
 
 
-def read_and_check(path, **options):
-    code = ldpc.read(path, **options)
-    code.H.check_format(full_check=True)
-    assert code.sent.max() < code.H.shape[1]
+def zip_members(sample):
+    with zipfile.ZipFile(io.BytesIO(sample)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def mat_variables(sample):
+    """A .mat file's variables, unpacked."""
+    rest = sample[128:]
+    while rest:
+        end = 8 + int.from_bytes(rest[4:8], "little")
+        yield zlib.decompress(rest[8:end]) if rest[0] == 15 else rest[:end]
+        rest = rest[end:]
+
+
+def mutate_mat_variable(variables, rng):
+    """A .mat file with one variable changed and then perhaps packed, under a checksum that fits."""
+    variables = list(variables)
+    chosen = rng.randrange(len(variables))
+    data = mutate(variables[chosen][8:], rng)
+    data = struct.pack("<II", 14, len(data)) + data
+    if rng.random() < 0.5:
+        data = zlib.compress(data, 0)
+        data = struct.pack("<II", 15, len(data)) + data
+    variables[chosen] = data
+    return b"".join([b"\0\1IM".rjust(128), *variables])
 
 
 @pytest.mark.parametrize("format", OTHER_SAMPLES)
 def test_a_changed_file_is_read_or_refused(tmp_path, format):
     samples = [*written(tmp_path, format), *OTHER_SAMPLES[format]]
-    options = {"lifting": 3} if format == "base" else {}
+    cases = [(mutate, sample) for sample in samples]
+    if format == "npz":
+        cases += [(mutate_zip_member, zip_members(s)) for s in samples if s.startswith(b"PK")]
+    if format == "mat":
+        cases += [(mutate_mat_variable, list(mat_variables(sample))) for sample in samples]
+    usual = {"lifting": 3} if format == "base" else {}
+    options = {}
 
-    def mutator(sample, rng):
-        inside = format == "npz" and rng.random() < 0.7
-        return (mutate_zip_member if inside else mutate)(sample, rng)
+    def make_input(rng):
+        nonlocal options
+        options = usual if rng.random() < 0.9 else rng.choice(OPTIONS)
+        mutator, sample = rng.choice(cases)
+        return mutator(sample, rng)
 
-    assert fuzz(lambda path: read_and_check(path, **options), samples, tmp_path / "input", mutator)
+    def read_and_check(path):
+        code = ldpc.read(path, **options)
+        H = code.H
+        H.check_format(full_check=True)
+        assert (H.data == 1).all()
+        assert code.sent.max() < H.shape[1]
+
+    fuzz(read_and_check, make_input, tmp_path / "input")

@@ -1,6 +1,5 @@
 """Saved decoders, in Python and on the command line."""
 
-import json
 import pickle
 import shlex
 
@@ -8,9 +7,10 @@ import numpy as np
 import pytest
 
 from pybp import _store, cli, ldpc, learned, nn
-from tests.fuzzing import fuzz, mutate
+from tests.fuzzing import fuzz
 from tests.ldpc.decoding import assert_same_results, decode_fully, noisy_frames
 from tests.learned.support import CODES, weighted
+from tests.mutations import changed_stores, mutate
 from tests.support import ROOT
 
 STORED = ROOT / "tests" / "stored" / "decoder-1.safetensors"
@@ -23,11 +23,6 @@ def path(tmp_path):
 
 def contents(path):
     return _store.read(path, "decoder", 1, lambda *both: both)
-
-
-def use(path):
-    decoder = learned.load(path)
-    decoder.replace(max_iter=min(decoder.max_iter, 4)).decode(np.ones(decoder.code.n))
 
 
 @pytest.mark.parametrize(
@@ -80,42 +75,29 @@ def test_a_network_or_a_later_version_is_refused(path):
         learned.load(path)
 
 
-def test_changed_bytes_never_give_another_decoder(path):
-    expected = learned.load(STORED).fingerprint
+def test_a_changed_file_is_used_or_refused_and_only_a_new_checksum_changes_the_decoder(path):
+    # Without weights, nothing ties the arrays to the code that they were saved from.
+    code = ldpc.codes.quasi_cyclic([[0, 2, -1, 0], [1, -1, 1, 0]], 3).shorten([1])
+    ldpc.Decoder(code, "offset-min-sum", max_iter=3).save(path)
+    originals = [(each.read_bytes(), learned.load(each).fingerprint) for each in (STORED, path)]
+    words = "sum-product tanh min-sum normalized-min-sum bit-flipping gallager-b flooding int8"
+    words += " float64 edge iteration circulant code weights scale"
+    with_new_checksum = changed_stores([STORED, path], "decoder", words.split())
+    fingerprint = None
 
-    def load(path):
-        assert learned.load(path).fingerprint == expected
+    def make_input(rng):
+        nonlocal fingerprint
+        sample, fingerprint = rng.choice(originals) if rng.random() < 0.5 else (None, None)
+        return mutate(sample, rng) if sample else with_new_checksum(rng)
 
-    fuzz(load, [STORED.read_bytes()], path)
+    def use(path):
+        decoder = learned.load(path)
+        assert fingerprint in (None, decoder.fingerprint)
+        if decoder.max_iter > 4:
+            decoder = decoder.replace(max_iter=4)
+        decoder.decode(np.ones(decoder.code.n))
 
-
-def test_a_changed_description_with_a_sound_checksum_is_used_or_refused(path):
-    description, arrays = contents(STORED)
-
-    def mutator(sample, rng):
-        while True:
-            try:
-                _store.write(path, "decoder", json.loads(mutate(sample, rng)), arrays)
-                return path.read_bytes()
-            except (ValueError, TypeError):
-                continue  # No longer a JSON object.
-
-    assert fuzz(use, [json.dumps(description, indent=0).encode()], path, mutator)
-
-
-def test_changed_arrays_with_a_sound_checksum_are_used_or_refused(path):
-    description, arrays = contents(STORED)
-
-    def mutator(name, rng):
-        old = arrays[name]
-        dtype = np.dtype(rng.choice([old.dtype] * 4 + ["f8", "f2", "i8", "u8", "i1", "?"]))
-        data = mutate(old.tobytes(), rng)
-        new = np.frombuffer(data, dtype, len(data) // dtype.itemsize)
-        shape = old.shape if new.size == old.size else rng.choice([(-1,), (1, -1), (-1, 1, 1)])
-        _store.write(path, "decoder", description, arrays | {name: new.reshape(shape)})
-        return path.read_bytes()
-
-    assert fuzz(use, sorted(arrays), path, mutator)
+    fuzz(use, make_input, path)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Model files: what is saved comes back exactly, and anything else is refused with its cause."""
 
+import contextlib
 import json
 import pickle
 import signal
@@ -11,7 +12,8 @@ import pytest
 import safetensors.numpy
 
 from pybp import _store, nn
-from tests.fuzzing import fuzz, mutate
+from tests.fuzzing import fuzz
+from tests.mutations import changed_stores, mutate
 from tests.nn.support import OPTIMIZERS, assert_same_state, mlp, problem
 from tests.support import ROOT
 
@@ -163,24 +165,29 @@ def test_a_kill_while_saving_leaves_the_earlier_file_whole(path):
     assert path.read_bytes() == STORED.read_bytes()
 
 
-def test_changed_bytes_never_give_another_network(path):
-    original = nn.load(STORED)
-    fuzz(lambda path: assert_same_state(nn.load(path), original), [STORED.read_bytes()], path)
+def test_a_changed_file_is_used_or_refused_and_only_a_new_checksum_changes_the_network(path):
+    paths = [STORED, STORED, STORED.with_name("sequences-1.safetensors")]
+    originals = [(each.read_bytes(), nn.load(each)) for each in paths]
+    words = "dense dropout embedding rnn lstm last segments sigmoid softmax relu exp step identity"
+    words += " cross_entropy poisson perceptron float64 velocity MLP Perceptron units kind length"
+    with_new_checksum = changed_stores(paths, "network", words.split())
+    original = None
 
-
-def test_a_changed_description_with_a_sound_checksum_is_used_or_refused(path):
-    description, arrays = nn.load(STORED).get_state()
-
-    def mutator(sample, rng):
-        while True:
-            try:
-                _store.write(path, "network", json.loads(mutate(sample, rng)), arrays)
-                return path.read_bytes()
-            except (ValueError, TypeError):
-                continue  # No longer a JSON object.
+    def make_input(rng):
+        nonlocal original
+        sample, original = rng.choice(originals) if rng.random() < 0.5 else (None, None)
+        return mutate(sample, rng) if sample else with_new_checksum(rng)
 
     def use(path):
         net = nn.load(path)
-        net.fit(*problem(net, 3))
+        if original is not None:
+            assert_same_state(net, original)
+            return
+        X, y = problem(net, 3)
+        if net.layers[0].kind == "embedding":
+            X = np.arange(9).reshape(3, 3) % net.inputs
+        # A file may hold weights that are not finite.
+        with contextlib.suppress(FloatingPointError):
+            net.fit(X, y)
 
-    assert fuzz(use, [json.dumps(description, indent=0).encode()], path, mutator)
+    fuzz(use, make_input, path)

@@ -19,7 +19,7 @@ VERSION_NAME = "pybp_version"
 
 @dataclass
 class Contents:
-    """``matrix`` is sparse, or a dense table that may be a base matrix."""
+    """``matrix`` is a canonical H, or a dense table that may be a base matrix."""
 
     matrix: Any
     settings: dict[str, Any] = field(default_factory=dict)

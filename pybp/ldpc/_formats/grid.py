@@ -11,9 +11,8 @@ import numpy as np
 
 from pybp.ldpc._formats.contents import MAX_BYTES, Contents
 from pybp.ldpc._formats.text import Lines, render_notes, render_rows
-from pybp.ldpc._matrix import BASE_MATRIX_HINT, Array, check_size, circulants_of
+from pybp.ldpc._matrix import BASE_MATRIX_HINT, Array, check_size, circulants_of, expand
 from pybp.ldpc.code import Code
-from pybp.ldpc.codes import quasi_cyclic
 
 
 def has_header(lines: Lines, lifting: int | None) -> bool:
@@ -44,7 +43,7 @@ def parse_qc(lines: Lines) -> Contents:
         )
     base = lines.table(1, rows, columns)
     _check_shifts(lines, 1, base, lifting)
-    contents = Contents(quasi_cyclic(base, lifting).H, {"lifting": lifting})
+    contents = Contents(expand(base, lifting), {"lifting": lifting})
     if len(lines) > rows + 1:
         pattern = lines.table(rows + 1, 1, columns)
         message = f"after {rows} rows only a puncturing pattern of 0 and 1 may follow; got {{}}"

@@ -10,7 +10,7 @@ import numpy as np
 
 from pybp.ldpc._formats.contents import Contents
 from pybp.ldpc._formats.text import Lines, render_notes, render_rows
-from pybp.ldpc._matrix import Matrix, check_size, from_entries, owners
+from pybp.ldpc._matrix import Matrix, canonical, check_size, from_entries, owners
 from pybp.ldpc.code import Code
 
 _BANNER = re.compile(r"%%matrixmarket(.*)", re.IGNORECASE)
@@ -46,7 +46,7 @@ def parse(source: str, lines: Lines) -> Contents:
     if count[0] < 0 or (symmetry == "symmetric" and rows != columns):
         lines.fail(0, f"a {symmetry} matrix cannot be {rows} × {columns} with {count[0]} entries")
     H = _entries(lines, 1, (rows, columns), count[0], 2 if entry == "pattern" else 3)
-    return Contents(H.maximum(H.T) if symmetry == "symmetric" else H)
+    return Contents(canonical(H.maximum(H.T)) if symmetry == "symmetric" else H)
 
 
 def recognises_octave(source: str) -> bool:

@@ -41,6 +41,9 @@ _SPARSE_CLASS, _NUMERIC_CLASSES = 5, range(5, 16)
 _LOGICAL_FLAG, _COMPLEX_FLAG = 0x200, 0x800
 # Enough of a variable to hold its flags, shape and name.
 _VARIABLE_HEAD = 512
+_PIECE = 2**14
+# Deflate needs at least two bits for 258 bytes.
+_BEST_COMPRESSION = 1032
 
 
 class _Elements:
@@ -105,22 +108,34 @@ def parse(data: bytes, variable: str | None) -> Contents:
 def _open(kind: int, body: memoryview, order: str, whole: bool) -> _Elements:
     """The elements inside a variable, or only its first few."""
     if kind == _COMPRESSED:
-        stream = zlib.decompressobj()
-        try:
-            unpacked = stream.decompress(body, _VARIABLE_HEAD)
-            if whole and len(unpacked) == _VARIABLE_HEAD:
-                size = struct.unpack_from(order + "I", unpacked, 4)[0]
-                if size > MAX_BYTES:
-                    raise ValueError(f"a variable has {size:,} bytes; the limit is {MAX_BYTES:,}")
-                unpacked += stream.decompress(stream.unconsumed_tail, size + 1)
-        except zlib.error as error:
-            raise ValueError(f"the .mat file is damaged: {error}") from None
-        if whole and not stream.eof:
-            raise ValueError("the .mat file is damaged: a compressed variable does not end")
+        unpacked = _unpack(body, _VARIABLE_HEAD, whole=False)
+        if whole:
+            size = struct.unpack_from(order + "I", unpacked, 4)[0]
+            if size > MAX_BYTES:
+                raise ValueError(f"a variable has {size:,} bytes; the limit is {MAX_BYTES:,}")
+            unpacked = _unpack(body, size + _VARIABLE_HEAD, whole=True)
         kind, body = _Elements(unpacked, order).next(whole)
     if kind != _MATRIX:
         raise ValueError(f"the .mat file is damaged: a variable has the element type {kind}")
     return _Elements(body, order)
+
+
+def _unpack(body: memoryview, limit: int, whole: bool) -> memoryview:
+    """At most ``limit`` bytes of a zlib stream, in pieces that stay in the cache."""
+    stream, filled = zlib.decompressobj(), 0
+    unpacked = np.empty(min(limit, _BEST_COMPRESSION * len(body)), np.uint8).data
+    try:
+        for begin in range(0, len(body), _PIECE):
+            if filled == len(unpacked) or stream.eof:
+                break
+            piece = stream.decompress(body[begin : begin + _PIECE], len(unpacked) - filled)
+            unpacked[filled : filled + len(piece)] = piece
+            filled += len(piece)
+    except zlib.error as error:
+        raise ValueError(f"the .mat file is damaged: {error}") from None
+    if whole and not stream.eof:
+        raise ValueError("the .mat file is damaged: a compressed variable does not end")
+    return unpacked[:filled]
 
 
 def _load(element: tuple[int, memoryview], order: str, flags: int, shape: tuple[int, ...]) -> Any:

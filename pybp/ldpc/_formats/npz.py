@@ -59,6 +59,8 @@ def _blaming_the_file() -> Iterator[None]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             yield
+    except MemoryError:
+        raise
     except Exception as error:
         raise ValueError(f"cannot read this NumPy file: {str(error)[:200]}") from None
 

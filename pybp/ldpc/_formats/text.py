@@ -40,24 +40,30 @@ class Lines:
             source = _literal_rows(source)
         self.source = source
         plain = _spell_out_bits(source.translate(_SPACES))
-        values, counts, begin = [], [], 0
+        values, ends = [], [np.zeros(1, np.int32)]
+        begin = words = 0
         try:
             while begin <= len(plain):
                 end = plain.find("\n", begin + _CHUNK) + 1 or len(plain) + 1
-                chunk_values, chunk_counts = _scan(plain[begin : end - 1])
+                chunk_values, chunk_ends = _scan(plain[begin : end - 1])
                 values.append(chunk_values)
-                counts.append(chunk_counts)
-                begin = end
+                ends.append(chunk_ends + words)
+                begin, words = end, words + len(chunk_values)
         except ValueError:
             _blame_word(plain[begin:end], plain.count("\n", 0, begin))
-        per_line = np.concatenate(counts)
+        line_ends = np.concatenate(ends)
+        self._has_numbers = np.concatenate([[True], line_ends[1:] > line_ends[:-1]])
         self.values = np.concatenate(values)
-        self.numbers = np.flatnonzero(per_line) + 1
-        self.counts = per_line[per_line > 0]
-        self.starts = np.append(0, np.cumsum(self.counts))
+        self.starts = line_ends[self._has_numbers]
+        self.counts = self.starts[1:] - self.starts[:-1]
         if not len(self):
             raise ValueError("the file holds no numbers")
         self._check_cells()
+
+    @property
+    def numbers(self) -> Array:
+        """Each line's number in the file, counted from 1."""
+        return np.flatnonzero(self._has_numbers)[1:]
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -114,9 +120,14 @@ def _end_of_comments(source: str) -> int:
     return 0 if last < 0 else source.find("\n", last) + 1 or len(source)
 
 
+def _with_head(source: str, length: int, head: str) -> str:
+    """The text with another start. It is copied once, and only if that differs."""
+    return source if len(head) == length else source.replace(source[:length], head, 1)
+
+
 def _without_comments(source: str) -> str:
     end = _end_of_comments(source)
-    return _COMMENT.sub("", source[:end]) + source[end:]
+    return _with_head(source, end, _COMMENT.sub("", source[:end]))
 
 
 def _without_title(source: str) -> str:
@@ -125,7 +136,7 @@ def _without_title(source: str) -> str:
     for _ in range(_TITLE_LINES):
         end = source.find("\n", begin) + 1 or len(source)
         if assignment := _LITERAL_START.match(source, begin, end):
-            begin += assignment.end()
+            begin = assignment.end()
             break
         words = source[begin:end][:1000].translate(_SPACES).split()
         is_number = [bool(_NUMBER.fullmatch(word)) for word in words]
@@ -133,7 +144,7 @@ def _without_title(source: str) -> str:
         if words and (re.match(r"[-+.\d]", words[0]) or 2 * sum(is_number) > len(words)):
             break
         begin = end
-    return "\n" * source.count("\n", 0, begin) + source[begin:]
+    return _with_head(source, begin, "\n" * source.count("\n", 0, begin))
 
 
 def _literal_rows(source: str) -> str:
@@ -151,7 +162,7 @@ def _spell_out_bits(plain: str) -> str:
 
 
 def _scan(chunk: str) -> tuple[Array, Array]:
-    """The whole numbers in some lines, and how many each line has."""
+    """The whole numbers in some lines, and their count up to the end of each line."""
     values, line_ends = _backend.kernels.scan_numbers(chunk + "\n")
     if values is None:
         if chunk.translate(_NUMBER_CHARACTERS):
@@ -163,7 +174,7 @@ def _scan(chunk: str) -> tuple[Array, Array]:
             raise ValueError
         values = floats.astype(np.int64)
     is_small = values.min(initial=0) >= -128 and values.max(initial=0) < 128
-    return values.astype(np.int8) if is_small else values, np.diff(line_ends, prepend=0)
+    return values.astype(np.int8) if is_small else values, line_ends
 
 
 def _blame_word(chunk: str, lines_before: int) -> NoReturn:

@@ -59,13 +59,13 @@ def _run(arguments, cwd, environment):
     return process
 
 
-def assert_answers_ctrl_c(endless_job):
+def assert_answers_ctrl_c(endless_job, after=0.3):
     """Sends SIGINT during the job, which must then stop within 0.2 s of its own running time."""
     # A virtual machine can stall on first touching fresh memory, so one slow try proves nothing.
-    assert any(_delay_after_ctrl_c(endless_job) < 0.2 * SLOWDOWN for _ in range(3))
+    assert any(_delay_after_ctrl_c(endless_job, after) < 0.2 * SLOWDOWN for _ in range(3))
 
 
-def _delay_after_ctrl_c(endless_job):
+def _delay_after_ctrl_c(endless_job, after):
     clock = time.pthread_getcpuclockid(threading.get_ident())
     sent = []
 
@@ -74,7 +74,7 @@ def _delay_after_ctrl_c(endless_job):
         sent.append(time.clock_gettime(clock))
         os.kill(os.getpid(), signal.SIGINT)
 
-    timer = threading.Timer(0.3, press)
+    timer = threading.Timer(after, press)
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer.start()
     try:

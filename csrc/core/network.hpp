@@ -164,6 +164,9 @@ struct NetworkJob {
   Pacer* pacer = nullptr;  // for training on more than one
 
   bool learns() const { return task == Task::train || gradient; }
+  T* flat_moment(int index) const {
+    return training.moments + index * architecture.parameter_count;
+  }
 
   // The multiply-adds of one sample's forward pass, at the most.
   Size work_per_sample() const {

@@ -9,6 +9,7 @@ import numpy as np
 
 from pybp._network_records import Samples
 from pybp._progress import Progress
+from pybp.nn._state import copied
 from pybp.nn._training import (
     MAX_RATES_PER_EPOCH,
     DivergenceError,
@@ -35,11 +36,8 @@ class Supervision(NamedTuple):
 
 class Snapshot:
     def __init__(self, net: "Sequential") -> None:
-        self._net, self._parameters, self._state = (
-            net,
-            net.flat_parameters.copy(),
-            net._state.copy(),
-        )
+        self._net = net
+        self._parameters, self._state = copied(net.flat_parameters), net._state.copy()
 
     def restore(self) -> None:
         self._net.flat_parameters[...] = self._parameters

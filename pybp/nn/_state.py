@@ -9,6 +9,17 @@ from pybp._network_records import Array
 from pybp.nn.optimizers import Optimizer
 from pybp.nn.schedules import Schedule
 
+_ELEMENTS_PER_COPY = 2**20
+
+
+def copied(array: Array) -> Array:
+    """A copy made in pieces: fresh memory is slow to get, and Ctrl-C waits for each NumPy call."""
+    copy = np.empty(array.shape, array.dtype)
+    for start in range(0, array.shape[-1], _ELEMENTS_PER_COPY):
+        piece = np.s_[..., start : start + _ELEMENTS_PER_COPY]
+        copy[piece] = array[piece]
+    return copy
+
 
 @dataclass(frozen=True)
 class TrainingState:
@@ -30,11 +41,13 @@ class TrainingState:
         return int(self.counters[1])
 
     def copy(self) -> "TrainingState":
-        return replace(self, counters=self.counters.copy(), moments=self.moments.copy())
+        return replace(self, counters=self.counters.copy(), moments=copied(self.moments))
 
     def restarted(self, moment_names: tuple[str, ...]) -> "TrainingState":
         """With fresh moments and no schedule."""
-        moments = np.zeros((len(moment_names), self.moments.shape[1]), self.moments.dtype)
+        # Written now, or else a fit would get their pages after Ctrl-C, as it hands them back.
+        shape = (len(moment_names), self.moments.shape[1])
+        moments = copied(np.broadcast_to(self.moments.dtype.type(0), shape))
         return TrainingState(self.seed, np.array([0, self.epochs], np.int64), moment_names, moments)
 
     def continued_by(self, optimizer: Optimizer) -> "TrainingState":

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from pybp import _backend, _checks, _store
 from pybp._files import PathLike
-from pybp._network_records import PARAMETER_SLACK, Array, Samples
+from pybp._network_records import PARAMETER_SLACK, Array, Samples, SparseRows
 from pybp.nn import _fit, _stored_state, _streaming, _training
 from pybp.nn._architecture import Architecture, Parameters
 from pybp.nn._samples import ClassWeight, checked_samples, refuse_non_finite, unlabelled_samples
@@ -190,7 +190,7 @@ class Sequential:
         """The mean loss over the samples."""
         samples = checked_samples(self, X, y, sample_weight, lengths=lengths)
         loss = _training.mean_loss(self, samples)
-        if not math.isfinite(loss):
+        if not math.isfinite(loss) or isinstance(samples.inputs, SparseRows):
             refuse_non_finite(self, samples)
         return loss
 

@@ -136,6 +136,8 @@ def test_a_non_finite_input_is_refused_with_its_place(batch_size, activation, va
     with pytest.raises(ValueError, match="row 27"):
         net.gradients(X, LABELS)
     with pytest.raises(ValueError, match="row 27"):
+        net.evaluate(X, LABELS)
+    with pytest.raises(ValueError, match="row 27"):
         net.predict(X)
 
 

@@ -90,6 +90,27 @@ def test_ctrl_c_stops_a_fit_within_an_epoch_and_keeps_its_progress(batch_size, t
     assert np.isfinite(net.fit(X[:9], y[:9]).loss[0])
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_stops_a_large_fit_while_it_sets_up(threads):
+    net = nn.MLP([4000, 4000, 1], seed=0)
+    before = net.flat_parameters.copy()
+    X = np.ones((512, 4000), np.float32)
+
+    def fit():
+        net.reset_optimizer()
+        net.fit(X, X[:, 0], epochs=10**6, batch_size=128)
+
+    with pybp.config(threads=threads):
+        for after in (0.005, 0.03, 0.1):
+            assert_answers_ctrl_c(fit, after)
+            assert net._state.epochs > 0 or (net.flat_parameters == before).all()
+
+
+def test_ctrl_c_stops_a_long_shuffle():
+    X = np.broadcast_to(np.float32(1), (10**8, 1))
+    assert_answers_ctrl_c(lambda: nn.LMS(1).fit(X, X, epochs=10**6), after=0.1)
+
+
 def test_ctrl_c_stops_many_tiny_epochs():
     assert_answers_ctrl_c(lambda: nn.MLP([2, 1]).fit([[0, 1]], [1], epochs=10**12))
 

@@ -49,6 +49,7 @@ class BatchRunner {
 
   // The last batch's loss, for rank 0.
   double loss() const {
+    if (model_.saw_non_finite_input) return std::numeric_limits<double>::quiet_NaN();
     if (scales_.l2 == 0) return data_loss_;
     double squares = 0;
     for (const Patch<T>& patch : all_patches(model_)) squares += patch.weight_squares;
@@ -201,6 +202,9 @@ class BatchRunner {
   PYBP_INLINE void pass_through(const Chunk& chunk, const Share<T>& share, bool with_deltas,
                                 Size first_layer = 0) {
     forward(model_, chunk, share, first_layer);
+    if (!(with_deltas && share.has_outputs) && !inputs_are_finite(model_, share)) {
+      __atomic_store_n(&model_.saw_non_finite_input, true, __ATOMIC_RELAXED);
+    }
     if (!share.has_outputs) return;
     score_rows(model_, chunk, share, scales_.data);
     if (with_deltas) backward(model_, chunk, share);

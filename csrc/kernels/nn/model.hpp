@@ -143,6 +143,7 @@ struct Model {
   Matrix<T> targets;
   T* row_scales;
   T* row_losses;
+  bool saw_non_finite_input;  // if so, the loss is NaN
 
   // The packed arrays share one layout. Short jobs read the caller's parameters, and have none.
   T* values;

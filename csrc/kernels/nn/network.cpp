@@ -29,17 +29,6 @@ bool write_outputs(const Model<T>& model, Range rows, Selection places) {
   return all(zeros == T(0));
 }
 
-// A saturating activation would hide an infinite input.
-template <class T>
-bool inputs_are_finite(const Layer<T>& input, Range rows) {
-  if (!input.outputs.data) return true;
-  Vec<T> zeros(0);
-  for (Size row = rows.begin; row < rows.end; ++row) {
-    zeros += times_zero(input.outputs.row(row), input.width);
-  }
-  return all(zeros == T(0));
-}
-
 template <class T>
 PYBP_INLINE void predict_share(const Model<T>& model, const Chunk& chunk, const Share<T>& share,
                                Outcome& outcome) {
@@ -48,7 +37,7 @@ PYBP_INLINE void predict_share(const Model<T>& model, const Chunk& chunk, const 
   const Selection places = level == 0 ? Selection{nullptr, chunk.selection.first, 0}
                                       : Selection{model.output_places, 0, 0};
   if ((share.has_outputs && !write_outputs(model, share.rows[level], places)) ||
-      !inputs_are_finite(model.layers[0], share.rows[model.depth()])) {
+      !inputs_are_finite(model, share)) {
     __atomic_store_n(&outcome.finite, false, __ATOMIC_RELAXED);
   }
 }
@@ -80,8 +69,7 @@ void predict(const Model<T>& model, Worker& worker, Outcome& outcome) {
   const NetworkJob<T>& job = *model.job;
   const Size count = job.samples.count;
   if (model.values) {
-    load_parameters(model, share_of_patches(model, worker));
-    worker.wait();
+    if (!load_parameters(model, share_of_patches(model, worker), worker)) return;
   }
   const Range share = share_of_rows(model.chunk_rows, worker);
   for (Size done = 0; done < count; done += model.chunk_rows) {
@@ -102,8 +90,7 @@ template <class T>
 void evaluate(Model<T>& model, Worker& worker, Outcome& outcome) {
   const NetworkJob<T>& job = *model.job;
   BatchRunner<T> runner(model, worker);
-  load_parameters(model, runner.patches());
-  worker.wait();
+  if (!load_parameters(model, runner.patches(), worker)) return;
   const Size count = job.samples.count;
   const Chunk batch{
       {job.samples.rows, 0, count}, count, derive_key(job.objective.seed, job.objective.epoch)};

@@ -64,6 +64,19 @@ PYBP_NOINLINE void forward(const Model<T>& model, const Chunk& chunk, const Shar
   }
 }
 
+// A saturating activation would hide an infinite input, unless a gradient is multiplied by it.
+template <class T>
+bool inputs_are_finite(const Model<T>& model, const Share<T>& share) {
+  const Layer<T>& input = model.layers[0];
+  if (!input.outputs.data) return true;
+  const Range rows = share.rows[input.level];
+  Vec<T> zeros(0);
+  for (Size row = rows.begin; row < rows.end; ++row) {
+    zeros += times_zero(input.outputs.row(row), input.width);
+  }
+  return all(zeros == T(0));
+}
+
 // Finds the rows' losses and the output layer's deltas, each times its sample's weight and `scale`.
 template <class T>
 PYBP_NOINLINE void score_rows(const Model<T>& model, const Chunk& chunk, const Share<T>& share,

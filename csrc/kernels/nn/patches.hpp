@@ -72,19 +72,6 @@ PYBP_NOINLINE void unpack(const Patch<T>& patch, const T* packed, T* flat) {
   });
 }
 
-// Zeros, unless a value is infinite or NaN.
-template <class T>
-PYBP_INLINE Vec<T> times_zero(const T* values, Size count) {
-  Vec<T> zeros(0);
-  for (Size i = 0; i < count; i += lanes<T>) zeros += load(values + i) * T(0);
-  return zeros;
-}
-
-template <class T>
-bool all_finite(const T* values, Size count) {
-  return all(times_zero(values, count) == T(0));
-}
-
 // Squares that overflow or vanish in T are summed again in double precision: an exploding gradient
 // must still be clipped, and a vanishing one still be seen.
 template <class T>
@@ -161,13 +148,22 @@ PYBP_INLINE void clear_if_sparse(const Model<T>& model, const Patch<T>& patch) {
   }
 }
 
+// Fills the packed arrays, and waits for the team. Returns false if the job was interrupted
+// instead. This is also where their pages are first touched, which takes long in a large network.
 template <class T>
-void load_parameters(const Model<T>& model, PatchSpan<T> patches) {
+bool load_parameters(const Model<T>& model, PatchSpan<T> patches, Worker& worker) {
+  const NetworkJob<T>& job = *model.job;
   for (const Patch<T>& patch : patches) {
-    pack(patch, model.job->parameters, model.values);
+    pack(patch, job.parameters, model.values);
+    for (int i = 0; i < job.training.rule.moment_count(); ++i) {
+      pack(patch, job.flat_moment(i), model.moments[i]);
+    }
+    if (model.gradient) model.gradient[patch.offset] = 0;
     clear_if_sparse(model, patch);
-    if (model.job->learns()) publish(model, patch);
+    if (job.learns()) publish(model, patch);
+    if ((&patch - patches.first) % 64 == 63 && worker.interrupted()) break;
   }
+  return !worker.wait();
 }
 
 template <class T>

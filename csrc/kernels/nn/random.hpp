@@ -22,9 +22,10 @@ inline uint32_t random_word(uint64_t key, uint32_t index) {
   return x ^ (x >> 16U);
 }
 
-// Fisher and Yates's shuffle, inside out. Null `rows` stand for 0, 1, 2, ...
-inline void shuffle(const int64_t* rows, Size count, uint64_t key, int64_t* order) {
-  for (Size i = 0; i < count; ++i) {
+// Fisher and Yates's shuffle, inside out: extends an order of `begin` rows to `end`.
+// Null `rows` stand for 0, 1, 2, ...
+inline void shuffle(const int64_t* rows, Size begin, Size end, uint64_t key, int64_t* order) {
+  for (Size i = begin; i < end; ++i) {
     const double uniform =
         static_cast<double>(static_cast<Size>(derive_key(key, i) >> 11U)) * 0x1p-53;
     const auto other = static_cast<Size>(uniform * static_cast<double>(i + 1));

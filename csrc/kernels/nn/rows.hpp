@@ -53,4 +53,17 @@ PYBP_INLINE void fill_row(T value, Size columns, T* to) {
   for (Size i = 0; i < columns; i += lanes<T>) store(to + i, Vec<T>(value));
 }
 
+// Zeros, unless a value is infinite or NaN.
+template <class T>
+PYBP_INLINE Vec<T> times_zero(const T* values, Size count) {
+  Vec<T> zeros(0);
+  for (Size i = 0; i < count; i += lanes<T>) zeros += load(values + i) * T(0);
+  return zeros;
+}
+
+template <class T>
+bool all_finite(const T* values, Size count) {
+  return all(times_zero(values, count) == T(0));
+}
+
 }  // namespace pybp::PYBP_ISA

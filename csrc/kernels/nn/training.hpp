@@ -48,9 +48,7 @@ class Trainer {
     const int64_t* const order = training_.shuffle ? model_.shuffled_rows : samples.rows;
     for (Size epoch = 0; epoch < training_.epochs; ++epoch) {
       const uint64_t key = derive_key(job_.objective.seed, job_.objective.epoch + epoch);
-      if (training_.shuffle) {
-        shuffle(samples.rows, samples.count, derive_key(key, 0), model_.shuffled_rows);
-      }
+      if (training_.shuffle && !shuffle_rows(derive_key(key, 0))) return;
 
       const double* const rates = training_.rates + epoch * training_.rates_per_epoch;
       double loss_sum = 0;
@@ -76,6 +74,18 @@ class Trainer {
       }
       if (stop_) return;
     }
+  }
+
+  // Returns false if the job was interrupted instead.
+  bool shuffle_rows(uint64_t key) {
+    constexpr Size piece = Size{1} << 18;
+    const Samples<T>& samples = job_.samples;
+    for (Size first = 0; first < samples.count; first += piece) {
+      if (first > 0 && leader_.interrupted()) return false;
+      shuffle(samples.rows, first, smaller(first + piece, samples.count), key,
+              model_.shuffled_rows);
+    }
+    return true;
   }
 
   // Makes one update, or returns false if the job was interrupted instead.
@@ -164,15 +174,8 @@ bool stayed_finite(const Model<T>& model, PatchSpan<T> own, Worker& worker) {
 template <class T>
 void train(Model<T>& model, Worker& worker, Outcome& outcome) {
   const NetworkJob<T>& job = *model.job;
-  const int moments = job.training.rule.moment_count();
-  const auto flat_moment = [&](int i) {
-    return job.training.moments + i * job.architecture.parameter_count;
-  };
   const PatchSpan<T> own = share_of_patches(model, worker);
-  load_parameters(model, own);
-  for (const Patch<T>& patch : own) {
-    for (int i = 0; i < moments; ++i) pack(patch, flat_moment(i), model.moments[i]);
-  }
+  if (!load_parameters(model, own, worker)) return;
 
   Counters counters{};
   if (worker.rank == 0)
@@ -187,7 +190,9 @@ void train(Model<T>& model, Worker& worker, Outcome& outcome) {
   }
   for (const Patch<T>& patch : own) {
     unpack(patch, model.values, job.parameters);
-    for (int i = 0; i < moments; ++i) unpack(patch, model.moments[i], flat_moment(i));
+    for (int i = 0; i < job.training.rule.moment_count(); ++i) {
+      unpack(patch, model.moments[i], job.flat_moment(i));
+    }
   }
   if (worker.rank == 0) *job.training.counters = counters;
 }

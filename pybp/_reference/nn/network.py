@@ -165,11 +165,14 @@ class Network:
         parts = windows(self.specs, samples, rows, start, objective.truncate)
         l2 /= sum(window.has_outputs for window in parts)
         steps = output_steps(self.specs[0], samples) if self.specs[-1].level else 1
-        state = self._no_state(rows)
+        state, finite = self._no_state(rows), True
 
         for window in parts:
             run = Pass(self.specs, self.spans, parameters, objective, window, state, bfloat16)
-            z = run.forward(self._inputs(samples, window.index))
+            x = self._inputs(samples, window.index)
+            z = run.forward(x)
+            # A saturating activation would hide an infinite input.
+            finite &= not isinstance(x, np.ndarray) or bool(np.isfinite(x).all())
             if not window.has_outputs:
                 continue
             places = rows[window.samples] * steps + window.steps
@@ -183,7 +186,7 @@ class Network:
                 penalized = parameters[self.is_weight]
                 gradient[self.is_weight] += l2 * penalized
                 loss += l2 / 2 * float(penalized @ penalized)
-            yield loss, gradient
+            yield loss if finite else math.nan, gradient
 
     def _no_state(self, rows: Array) -> Array:
         return np.zeros((len(rows), sum(spec.state_size for spec in self.specs)), self.dtype)

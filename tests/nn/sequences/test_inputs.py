@@ -1,5 +1,7 @@
 """Sequences are read in any form, and bad ones are refused with the cause."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -77,6 +79,20 @@ def test_a_bad_value_is_refused_with_its_place(backend, name, array, value, mess
     if array == 0:
         with pytest.raises(ValueError, match=message):
             net.predict(X, lengths=lengths)
+
+
+@pytest.mark.parametrize("name", ["lstm-last", "rnn-last", "late-last", "segments"])
+@pytest.mark.parametrize("value", [np.inf, -np.inf])
+def test_saturated_gates_do_not_hide_an_infinite_input(backend, name, value):
+    net = network(name)
+    X, y, _ = problem(net, 4, ragged=False)
+    X[2, 0, 1] = value
+    before = net.flat_parameters.copy()
+    # With one output a sequence, no gradient flows into the first window.
+    for call in (net.evaluate, partial(net.fit, truncate=2), partial(net.gradients, truncate=2)):
+        with pytest.raises(ValueError, match="inf in row 2, step 0, column 1"):
+            call(X, y)
+    np.testing.assert_array_equal(net.flat_parameters, before)
 
 
 @pytest.mark.parametrize(

@@ -200,14 +200,24 @@ def parity_columns(H: Matrix) -> Array:
     )
 
 
-def dense_solution(triangle: Triangle) -> Array:
-    """The map from the spare rows' sums to the inactive columns, as (groups of 8 rows, columns)."""
-    spare, gap = len(triangle.spare), len(triangle.inactive)
-    if not gap:
-        return np.zeros((0, 0), np.uint8)
-    basis = Basis(spare, gap)
-    basis.add(triangle.inactive_effects(), tagged=True)
-    independent, tags = basis.add(_units(spare))
+def _left_inverse(columns: list[int], rows: int) -> Array:
+    """For each row, packed into bytes, the unknowns that its sum is a part of."""
+    basis = Basis(rows, len(columns))
+    basis.add(columns, tagged=True)
+    independent, tags = basis.add(_units(rows))
     # A row that was added to the basis is redundant, and its untagged sum counts for nothing.
     tags[independent] = 0
-    return np.ascontiguousarray(_transposed(tags, gap).T)
+    return tags
+
+
+def dense_solution(triangle: Triangle) -> Array:
+    """The map from the spare rows' sums to the inactive columns, as (groups of 8 rows, columns)."""
+    tags = _left_inverse(triangle.inactive_effects(), len(triangle.spare))
+    return np.ascontiguousarray(_transposed(tags, len(triangle.inactive)).T)
+
+
+def inverse(matrix: Matrix) -> Array:
+    """The inverse of a small matrix, dense, with a byte for each entry."""
+    size = matrix.shape[0]
+    tags = _left_inverse(_integers(np.packbits(matrix.T.toarray(), 1, "little")), size)
+    return np.unpackbits(tags, axis=1, count=size, bitorder="little").T

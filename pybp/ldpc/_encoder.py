@@ -4,11 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pybp.ldpc._elimination import Triangle, dense_solution
+from pybp.ldpc import _halving, _steps
+from pybp.ldpc._elimination import Triangle, dense_solution, others
 from pybp.ldpc._matrix import Array, Matrix, owners
-
-# The kernel moves at least 8 slots at a time.
-_SHORTEST_RUN = 8
 
 
 class Program(NamedTuple):
@@ -28,7 +26,7 @@ class Program(NamedTuple):
     n: int
 
 
-def plan(H: Matrix, message: Array, parity: Array, sent: Array) -> Program:
+def plan(H: Matrix, message: Array, parity: Array, sent: Array, lifting: int) -> Program:
     """The program that fills the ``parity`` columns, which must be a basis of H's columns.
 
     Slots hold H's columns, then each row's sum over the message, then the dense part's input and
@@ -37,7 +35,9 @@ def plan(H: Matrix, message: Array, parity: Array, sent: Array) -> Program:
     rows, columns = H.shape
     parity_part = H[:, parity]
     triangle = Triangle(parity_part)
-    dense = dense_solution(triangle)
+    halved = _by_halving(parity_part, triangle, lifting, columns + np.arange(rows), parity)
+    needs_dense = halved is None and triangle.inactive
+    dense = dense_solution(triangle) if needs_dense else np.zeros((0, 0), np.uint8)
     groups, gap = dense.shape
     residual_slot = columns + rows
     solution_slot = residual_slot + 8 * groups
@@ -59,7 +59,7 @@ def plan(H: Matrix, message: Array, parity: Array, sent: Array) -> Program:
         chosen = parity_part[row_list]
         step, sources = owners(chosen.indptr), parity[chosen.indices]
         kept = sources != targets[step]
-        return _sums(targets, columns + row_list, step[kept], sources[kept])
+        return _steps.sums_onto(targets, columns + row_list, step[kept], sources[kept])
 
     leaf_of = np.full(rows, -1)
     leaf_of[triangle.leaves[:, 0]] = parity[triangle.leaves[:, 1]]
@@ -69,19 +69,18 @@ def plan(H: Matrix, message: Array, parity: Array, sent: Array) -> Program:
     is_message[message] = True
     early = is_message[H.indices] & (edge_leaves < 0)
     late = (edge_leaves >= 0) & (edge_leaves != H.indices)
-    chain = solve(triangle.chain[:, 0], parity[triangle.chain[:, 1]])
+    chain = solve(triangle.chain[:, 0], parity[triangle.chain[:, 1]]) if halved is None else halved
 
-    before = [_add(message_to, message_from), _add(columns + edge_rows[early], H.indices[early])]
+    before = [
+        _steps.add(message_to, message_from),
+        _steps.add(columns + edge_rows[early], H.indices[early]),
+    ]
+    after = [chain, _steps.add(edge_leaves[late], H.indices[late]), _steps.add(sent_to, sent_from)]
     if gap:
         # With the inactive columns at zero, the spare rows' sums show what those must be.
         spare = np.array(triangle.spare)
         before += [chain, solve(spare, residual_slot + np.arange(len(spare)))]
-    after = [
-        _add(parity[triangle.inactive], solution_slot + np.arange(gap)),
-        chain,
-        _add(edge_leaves[late], H.indices[late]),
-        _add(sent_to, sent_from),
-    ]
+        after.insert(0, _steps.add(parity[triangle.inactive], solution_slot + np.arange(gap)))
     return Program(
         steps=np.concatenate(before + after, dtype=np.int32),
         dense=dense,
@@ -98,37 +97,12 @@ def plan(H: Matrix, message: Array, parity: Array, sent: Array) -> Program:
     )
 
 
-def _sums(targets: Array, first_sources: Array, step: Array, sources: Array) -> Array:
-    """Instructions that set targets[i] to first_sources[i] plus sources[step == i]; step rises."""
-    counts = np.bincount(step, minlength=len(targets))
-    starts = np.cumsum(counts + 3) - counts - 3
-    words = np.empty(3 * len(targets) + len(sources), np.int32)
-    words[starts], words[starts + 1], words[starts + 2] = targets, counts + 1, first_sources
-    words[np.arange(len(sources)) + 3 * (step + 1)] = sources
-    return words
-
-
-def _add(targets: Array, sources: Array) -> Array:
-    """Instructions that add each source to its target. No slot may be among both.
-
-    Pairs along a diagonal, as in a circulant, become one instruction that runs on vectors.
-    """
-    offsets, targets = _sorted_pairs(sources.astype(np.int64) - targets, targets)
-    sources = targets + offsets
-    is_start = np.ones(len(targets), bool)
-    is_start[1:] = (np.diff(targets) != 1) | (np.diff(offsets) != 0)
-    starts = np.flatnonzero(is_start)
-    lengths = np.diff(starts, append=len(targets))
-    is_long = lengths >= _SHORTEST_RUN
-    runs = np.column_stack([targets[starts], -lengths, sources[starts]])[is_long]
-    scattered = np.repeat(~is_long, lengths)
-    targets, sources = _sorted_pairs(targets[scattered], sources[scattered])
-    distinct, step = np.unique(targets, return_inverse=True)
-    # In order of target, the slots being written stay in cache.
-    runs = runs[np.argsort(runs[:, 0], kind="stable")]
-    return np.concatenate([runs.ravel(), _sums(distinct, distinct, step, sources)])
-
-
-def _sorted_pairs(major: Array, minor: Array) -> tuple[Array, Array]:
-    keys = np.sort((major << 32) + minor)
-    return keys >> 32, keys & 0xFFFFFFFF
+def _by_halving(T: Matrix, triangle: Triangle, lifting: int, s: Array, p: Array) -> Array | None:
+    """Instructions for all of T p = s but its leaves, if halving beats a dense part."""
+    gap = len(triangle.inactive)
+    if gap <= lifting:
+        return None
+    rows, columns = others(triangle.leaves[:, 0], len(s)), others(triangle.leaves[:, 1], len(p))
+    system = _halving.System(T[rows][:, columns], lifting, s[rows], p[columns])
+    # Each 8 rows of the dense part cost a table of 256 sums, and a look-up for each column.
+    return _halving.solve(system, budget=gap // 8 * (256 + gap))

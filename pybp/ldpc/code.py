@@ -230,7 +230,7 @@ class Code:
     def _program(self) -> _encoder.Program:
         message = self._message_positions
         parity = _elimination.others(np.append(message, self._shortened), self._H.shape[1])
-        return _encoder.plan(self._H, message, parity, self._sent)
+        return _encoder.plan(self._H, message, parity, self._sent, self._lifting)
 
     @cached_property
     def _fingerprint(self) -> str:

@@ -49,7 +49,12 @@ def test_a_wide_dense_remainder_is_solved_on_every_instruction_set(isa):
 
 @pytest.mark.parametrize(
     "code",
-    [codes.regular(210, 3, 6), codes.wifi(1944, "5/6"), codes.nr(2111, 4100, rv=3)],
+    [
+        codes.regular(210, 3, 6),
+        codes.wifi(1944, "5/6"),
+        codes.nr(2111, 4100, rv=3),
+        codes.ar4ja(1024, "2/3"),
+    ],
     ids=repr,
 )
 def test_native_equals_reference_for_any_number_of_frames(isa, code):
@@ -57,6 +62,65 @@ def test_native_equals_reference_for_any_number_of_frames(isa, code):
     expected = on_reference(code.encode, messages)
     for frames in [0, *AWKWARD_SIZES, 80, 81, 145]:
         assert np.array_equal(code.encode(messages[:frames]), expected[:frames])
+
+
+def xors_per_bit(code):
+    program = code._program
+    steps, at, xors = program.steps.tolist(), 0, program.dense_groups * (255 + program.gap)
+    while at < len(steps):
+        count = steps[at + 1]
+        xors += max(count - 1, -count)
+        at += 2 + count if count >= 0 else 3
+    return xors / code.n
+
+
+@pytest.mark.parametrize("rate", ["1/2", "2/3", "4/5"])
+def test_ar4ja_takes_few_more_xors_a_bit_at_sixteen_times_the_length(rate):
+    short, middle, long = (xors_per_bit(codes.ar4ja(k, rate)) for k in (1024, 4096, 16384))
+    assert long - middle < 2
+    assert max(middle, long) < min(1.5 * short, 13)
+
+
+@pytest.mark.parametrize(
+    ("short", "long"),
+    [
+        (codes.wifi(648, "1/2"), codes.wifi(1944, "1/2")),
+        (codes.wimax(576, "1/2"), codes.wimax(2304, "1/2")),
+        (codes.dvbs2(16200, "2/3"), codes.dvbs2(64800, "2/3")),
+        (codes.nr(4224, 12672), codes.nr(8448, 25344)),
+    ],
+    ids=lambda code: code.name,
+)
+def test_other_families_take_no_more_xors_a_bit_when_longer(short, long):
+    assert xors_per_bit(long) < min(1.05 * xors_per_bit(short), 8)
+
+
+def invertible_quasi_cyclic(lifting):
+    """A code whose parity blocks have these weights, which make an invertible matrix modulo 2."""
+    weights = np.array([[1, 1, 2, 1, 1, 1], [1, 1, 1, 1, 2, 1], [1, 1, 1, 1, 1, 2], [1] * 6])
+    random = np.random.default_rng(lifting)
+    while True:
+        shifts = random.random((4, 6, lifting)).argsort()[..., :2]
+        code = codes.quasi_cyclic(np.where(np.arange(2) < weights[..., None], shifts, -1), lifting)
+        if np.array_equal(code.message_positions, np.arange(2 * lifting)):
+            return code
+
+
+@pytest.mark.parametrize("lifting", [16, 48, 256])
+def test_halving_gives_the_words_of_the_dense_part(backend, lifting):
+    code = invertible_quasi_cyclic(lifting)
+    messages = random_messages(code, 20)
+    assert code._program.gap == 0 < ldpc.Code(code.H)._program.gap
+    assert np.array_equal(code.encode(messages), ldpc.Code(code.H).encode(messages))
+
+
+def test_codes_that_do_not_suit_halving_still_encode():
+    code = invertible_quasi_cyclic(64)
+    shuffled = code.H[:, np.random.default_rng(0).permutation(code.n)]
+    assert_encodes(invertible_quasi_cyclic(63))
+    assert_encodes(code.shorten([0, code.n - 1]))
+    assert_encodes(ldpc.Code(shuffled, lifting=64))
+    assert_encodes(ldpc.Code(code.H[np.r_[:256, :64]], lifting=64))
 
 
 def test_every_length_round_a_vector_is_encoded(isa):

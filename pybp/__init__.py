@@ -22,3 +22,7 @@ def __getattr__(name: str) -> ModuleType:
     if name in ("ldpc", "learned", "nn", "ops", "sklearn"):
         return importlib.import_module(f"pybp.{name}")
     raise AttributeError(f"module 'pybp' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

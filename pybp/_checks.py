@@ -2,7 +2,9 @@
 
 import math
 import numbers
+import os
 from collections.abc import Collection
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -14,6 +16,11 @@ def choice(name: str, value: object, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}")
     return value
+
+
+def suffix(path: str | os.PathLike[str], choices: Collection[str]) -> str:
+    """Return a file name's suffix, in lower case, if it is one of ``choices``."""
+    return choice(f"the suffix of {os.fspath(path)}", Path(path).suffix.lower(), choices)
 
 
 def integer(name: str, value: object, low: int = 0, high: int = 2**63 - 1) -> int:

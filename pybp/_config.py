@@ -60,7 +60,12 @@ class config:
             wanted = wanted._replace(isa=_checks.choice("isa on this processor", isa, ISAS))
         if threads is not None:
             wanted = wanted._replace(threads=_checks.integer("threads", threads, 1, MAX_THREADS))
+        self._wanted = wanted
         _apply(wanted)
+
+    def __repr__(self) -> str:
+        settings = (f"{name}={value!r}" for name, value in self._wanted._asdict().items())
+        return f"config({', '.join(settings)})"
 
     def __enter__(self) -> Settings:
         return current

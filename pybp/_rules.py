@@ -10,6 +10,8 @@ MIN_SUM_RULES = ("min-sum", "normalized-min-sum", "offset-min-sum")
 HARD_RULES = ("bit-flipping", "weighted-bit-flipping", "gallager-a", "gallager-b")
 SOFT_RULES = SUM_PRODUCT_RULES + MIN_SUM_RULES
 RULES = SOFT_RULES + HARD_RULES
+# The one rule that has each parameter.
+OWNERS = {"scale": "normalized-min-sum", "offset": "offset-min-sum"}
 
 
 class Rule(NamedTuple):
@@ -40,11 +42,8 @@ def resolve(
     """Check a rule and its parameter, and fill in the default."""
     default_scale, default_offset = default_corrections(chain_share)
     _checks.choice("rule", name, choices)
-    for parameter, value, owner in [
-        ("scale", scale, "normalized-min-sum"),
-        ("offset", offset, "offset-min-sum"),
-    ]:
-        if value is not None and name != owner:
+    for parameter, value in ("scale", scale), ("offset", offset):
+        if value is not None and name != (owner := OWNERS[parameter]):
             raise ValueError(f"{parameter}= belongs to rule {owner!r}; rule {name!r} has none")
     if name == "normalized-min-sum":
         scale = default_scale if scale is None else _checks.real("scale", scale)

@@ -1,7 +1,6 @@
 """The ``pybp`` command: simulate, encode, decode, train and info."""
 
 import contextlib
-import importlib
 import io
 import os
 import sys
@@ -16,13 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 import pybp
-from pybp import _arguments, _checks, ldpc
+from pybp import _arguments, _checks, _optional, ldpc
 from pybp._files import replace_atomically
+from pybp._rules import OWNERS
 from pybp.ldpc.curve_files import curve_format
 from pybp.ldpc.plotting import picture_format
-
-# The options that only one rule has.
-_OWNERS = {"scale": "normalized-min-sum", "offset": "offset-min-sum"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -72,13 +69,13 @@ def _decoders(arguments: Namespace) -> list[ldpc.Decoder]:
     code = _code(arguments)
     files = dict.fromkeys(_decoder_files(arguments))
     rules = dict.fromkeys(getattr(arguments, "rule", [] if files else ["sum-product"]))
-    options = _given(arguments, "schedule", "max_iter", "precision", "early_stop", *_OWNERS)
+    options = _given(arguments, "schedule", "max_iter", "precision", "early_stop", *OWNERS)
     saved = [ldpc.Decoder.load(path, code) for path in files]
     in_use = [*rules, *(decoder.rule for decoder in saved)]
 
     def own(rule: str) -> dict[str, Any]:
         # An option that no rule takes stays in, for the decoder to refuse.
-        others = [name for name, owner in _OWNERS.items() if owner != rule and owner in in_use]
+        others = [name for name, owner in OWNERS.items() if owner != rule and owner in in_use]
         return {name: value for name, value in options.items() if name not in others}
 
     decoders = [ldpc.Decoder(code, rule=rule, **own(rule)) for rule in rules]
@@ -137,16 +134,13 @@ def _simulate(arguments: Namespace) -> None:
 def _cluster(address: str | None) -> contextlib.AbstractContextManager[Any]:
     if address is None:
         return contextlib.nullcontext()
-    try:
-        distributed = importlib.import_module("distributed")
-    except ImportError:
-        raise ImportError("--scheduler needs Dask: pip install 'pybp[dask]'") from None
+    distributed = _optional.load("distributed", "--scheduler", "distributed")
     client: contextlib.AbstractContextManager[Any] = distributed.Client(address)
     return client
 
 
 def _input_array(arguments: Namespace) -> NDArray[Any]:
-    _checks.choice(f"the suffix of {arguments.output}", arguments.output.suffix.lower(), [".npy"])
+    _checks.suffix(arguments.output, [".npy"])
     _check_outputs(
         [arguments.output], [arguments.input, Path(arguments.code), *_decoder_files(arguments)]
     )
@@ -191,8 +185,7 @@ def _decode(arguments: Namespace) -> None:
 def _train(arguments: Namespace) -> None:
     from pybp import learned
 
-    suffix = arguments.output.suffix.lower()
-    _checks.choice(f"the suffix of {arguments.output}", suffix, [".safetensors"])
+    _checks.suffix(arguments.output, [".safetensors"])
     _check_outputs([arguments.output], [Path(arguments.code)])
     start = ldpc.Decoder(_code(arguments), "min-sum", **_given(arguments, "schedule", "max_iter"))
     options = _given(arguments, "per", "tied", "learn", "steps", "batch_size", "seed", "progress")

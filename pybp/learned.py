@@ -1,8 +1,6 @@
 """Trained decoders: back-propagation through belief propagation."""
 
-import hashlib
 import math
-import struct
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +9,7 @@ from pybp import _backend, _checks, _rules, nn
 from pybp._decoder_records import Steps
 from pybp._progress import Progress
 from pybp.ldpc import Decoder, Weights
-from pybp.ldpc.channels import MAX_DECIBELS, checked_seed
+from pybp.ldpc.channels import MAX_DECIBELS, checked_seed, noise_key
 from pybp.ldpc.weights import MAX_OFFSET, MAX_SCALE
 from pybp.nn._training import DivergenceError, step_rates
 from pybp.nn.optimizers import Optimizer
@@ -155,12 +153,12 @@ def _first_steps(
         raise ValueError("Eb/N0 needs a code with message bits; got k = 0")
     to_esn0 = 10 * math.log10(start.code.rate)
     # No simulation has this key, so a decoder is never measured on the noise that it learnt from.
-    digest = hashlib.sha256(f"training {checked_seed(seed)}".encode()).digest()
+    key = noise_key(f"training {checked_seed(seed)}")
     values = np.stack([start.scales, start.offsets], 1)
     values = np.ascontiguousarray(np.pad(values, ((0, 0), (0, 0), (0, -values.shape[2] % 16))))
     return Steps(
         rule=optimizer.rule(),
-        key=struct.unpack_from("<4I", digest),
+        key=key,
         lowest_db=min(levels) + to_esn0,
         highest_db=max(levels) + to_esn0,
         batch_size=_checks.integer("batch_size", batch_size, 1, MAX_BATCH_SIZE),

@@ -168,15 +168,17 @@ def test_bad_input_gets_one_line_and_harms_no_file(run, line, message):
 
 
 @pytest.mark.parametrize(
-    ("module", "words", "extra"),
+    ("module", "words", "package"),
     [
-        ("distributed", "--scheduler unused", "dask"),
-        ("matplotlib.backend_bases", "--plot a.png", "plot"),
+        ("distributed", "--scheduler unused", "distributed"),
+        ("matplotlib.backend_bases", "--plot a.png", "matplotlib"),
     ],
 )
-def test_a_missing_extra_is_named_before_any_work(run, monkeypatch, module, words, extra):
+def test_a_missing_extra_is_named_before_any_work(run, monkeypatch, module, words, package):
     monkeypatch.setitem(sys.modules, module, None)
-    assert f"pybp[{extra}]" in run(f"simulate code.qc --ebn0 99 --max-frames none {words}", 2)
+    assert f"pip install {package}" in run(
+        f"simulate code.qc --ebn0 99 --max-frames none {words}", 2
+    )
 
 
 def test_an_npy_header_that_claims_gigabytes_is_refused(run):

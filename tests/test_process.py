@@ -23,6 +23,11 @@ def test_config_lasts_for_its_block(capsys):
     assert "threads: 3" in shown
 
 
+def test_config_shows_its_settings_and_the_package_its_parts():
+    assert repr(pybp.config()).startswith("config(backend='native', isa=")
+    assert "ops" in run_python("import pybp; print(dir(pybp))").stdout
+
+
 @pytest.mark.parametrize("settings", [{"backend": "gpu"}, {"isa": "mmx"}, {"threads": 0}])
 def test_a_bad_setting_changes_nothing(settings):
     before = _config.current

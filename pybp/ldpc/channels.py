@@ -33,6 +33,11 @@ def checked_seed(seed: int | None) -> int:
     return secrets.randbits(53) if seed is None else _checks.integer("seed", seed, 0, 2**128 - 1)
 
 
+def noise_key(name: str) -> tuple[int, ...]:
+    """The generator's key for the noise of this name."""
+    return struct.unpack_from("<4I", hashlib.sha256(name.encode()).digest())
+
+
 def _setting(name: str, value: object, low: float, high: float) -> float:
     # 0.1 * 3 and 0.3 are the same point, with the same noise.
     return float(f"{_checks.real(name, value, low, high):.12g}")
@@ -86,8 +91,7 @@ class Channel(abc.ABC):
 
     def _key(self, seed: int) -> tuple[int, ...]:
         """Each channel has noise of its own, so the points of a curve are independent."""
-        digest = hashlib.sha256(repr((seed, self.kind, *astuple(self))).encode()).digest()
-        return struct.unpack_from("<4I", digest)
+        return noise_key(repr((seed, self.kind, *astuple(self))))
 
 
 @dataclass(frozen=True)

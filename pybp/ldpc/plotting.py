@@ -1,16 +1,13 @@
 """Draws curves with matplotlib."""
 
-import importlib
-import os
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import cycle
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
-from pybp import _checks
+from pybp import _checks, _optional
 from pybp._files import PathLike, replace_atomically
 from pybp.ldpc.channels import MAX_DECIBELS, BinaryChannel, Channel, ModulatedChannel
 from pybp.ldpc.curves import Curve, Point, as_curves
@@ -22,6 +19,9 @@ if TYPE_CHECKING:
 _RATES = {"ber": "Bit error rate", "fer": "Frame error rate"}
 _AXES = {"ebn0_db": "$E_b/N_0$ (dB)", "esn0_db": "$E_s/N_0$ (dB)", "p": "Channel probability $p$"}
 _MARKERS = "os^DPX*"
+
+# What a legend shows: lines and their labels.
+_Entries = list[tuple[Any, str]]
 
 
 class _Line(NamedTuple):
@@ -60,10 +60,16 @@ def plot(
     lines = _lines(chosen, names, labels)
     x_name = _x_name([point.channel for line in lines for point in line.points])
 
-    panels = [ax] if ax is not None else _new_panels(len(rates), in_pyplot=path is None)
-    for panel, name in zip(panels, rates, strict=True):
-        _draw(panel, lines, x_name, name, uncoded and name == "ber", legend=panel is panels[0])
+    panels = [ax] if ax is not None else _new_panels(len(rates), len(lines), path is None)
+    entries, *_ = [
+        _draw(panel, lines, x_name, name, uncoded and name == "ber")
+        for panel, name in zip(panels, rates, strict=True)
+    ]
     figure: Any = panels[0].figure
+    if ax is None:
+        _add_legend(figure, entries, loc="outside lower center", ncols=len(panels), frameon=False)
+    else:
+        _add_legend(ax, entries)
     title = common if title is None else title
     (figure.suptitle if len(panels) > 1 else panels[0].set_title)(title, parse_math=False)
     if path is not None:
@@ -75,19 +81,23 @@ def plot(
 def picture_format(path: PathLike) -> str:
     """The format that the suffix names. Raises unless matplotlib is there and writes it."""
     known = [f".{name}" for name in _matplotlib("backend_bases").FigureCanvasBase.filetypes]
-    return _checks.choice(f"the suffix of {os.fspath(path)}", Path(path).suffix.lower(), known)[1:]
+    return _checks.suffix(path, known)[1:]
 
 
 def _matplotlib(module: str) -> Any:
-    try:
-        return importlib.import_module(f"matplotlib.{module}")
-    except ImportError as error:
-        raise ImportError(f"plots need matplotlib: pip install 'pybp[plot]' ({error})") from None
+    return _optional.load(f"matplotlib.{module}", "plotting", "matplotlib")
 
 
-def _new_panels(count: int, in_pyplot: bool) -> list["Axes"]:
-    new = _matplotlib("pyplot").figure if in_pyplot else _matplotlib("figure").Figure
-    figure = new(figsize=(2 + 4.5 * count, 4.6), layout="constrained")
+def _new_panels(count: int, lines: int, in_pyplot: bool) -> list["Axes"]:
+    # The legend lies below the panels, in a column for each.
+    size = 2 + 4.5 * count, 4.5 + 0.2 * (lines // count + 1)
+    if in_pyplot:
+        pyplot = _matplotlib("pyplot")
+        from pybp.ldpc._figure import ShownOnce
+
+        figure = pyplot.figure(figsize=size, layout="constrained", FigureClass=ShownOnce)
+    else:
+        figure = _matplotlib("figure").Figure(size, layout="constrained")
     return list(figure.subplots(1, count, squeeze=False)[0])
 
 
@@ -137,9 +147,7 @@ def _x(point: Point, name: str) -> float:
     )
 
 
-def _draw(
-    ax: "Axes", lines: list[_Line], x_name: str, rate: str, uncoded: bool, legend: bool
-) -> None:
+def _draw(ax: "Axes", lines: list[_Line], x_name: str, rate: str, uncoded: bool) -> _Entries:
     ax.set(yscale="log", xlabel=_AXES[x_name], ylabel=_RATES[rate])
     ax.grid(True, "major", color="0.85")
     ax.grid(True, "minor", color="0.95")
@@ -161,14 +169,18 @@ def _draw(
     if uncoded:
         entries += _draw_uncoded(ax, [point for line in lines for point in line.points], x_name)
     ax.set_ylim(top=min(ax.get_ylim()[1], 1.3))
-    if legend:
-        # The labels go in afterwards, as matplotlib would hide "_name" and typeset "$name$".
-        box = ax.legend([line for line, _ in entries], ["."] * len(entries), fontsize="small")
-        for text, (_, label) in zip(box.get_texts(), entries, strict=True):
-            text.set(text=label, parse_math=False)
+    return entries
 
 
-def _draw_uncoded(ax: "Axes", points: list[Point], x_name: str) -> list[tuple[Any, str]]:
+def _add_legend(owner: Any, entries: _Entries, **options: Any) -> None:
+    # The labels go in afterwards, as matplotlib would hide "_name" and typeset "$name$".
+    lines, labels = zip(*entries, strict=True)
+    box = owner.legend(lines, ["."] * len(lines), fontsize="small", **options)
+    for text, label in zip(box.get_texts(), labels, strict=True):
+        text.set(text=label, parse_math=False)
+
+
+def _draw_uncoded(ax: "Axes", points: list[Point], x_name: str) -> _Entries:
     places = [_x(point, x_name) for point in points]
     x = np.linspace(min(places), max(places), 100)
     families = {point.channel.family: point.channel for point in points}

@@ -141,8 +141,11 @@ def _channels(
     name, given = ("esn0_db", esn0_db) if ebn0_db is None else ("ebn0_db", ebn0_db)
     if isinstance(given, np.ndarray | str) or not isinstance(given, Iterable):
         given = np.atleast_1d(np.asarray(given))[: MAX_POINTS + 1].tolist()
+    levels = _listed(name, given, object)
+    if any(isinstance(level, Channel) for level in levels):
+        raise TypeError(f"{name} takes numbers; give channels as channels=[...]")
     kind = Rayleigh if fading else AWGN
-    return [kind(**{name: level}, modulation=modulation) for level in _listed(name, given, object)]
+    return [kind(**{name: level}, modulation=modulation) for level in levels]
 
 
 def _check_symmetry(decoders: list[Decoder], channels: list[Channel]) -> None:

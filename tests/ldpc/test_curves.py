@@ -97,7 +97,7 @@ def test_an_unknown_suffix_leaves_the_file_alone(tmp_path):
 
 
 def legend(figure):
-    return [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
+    return [text.get_text() for text in figure.legends[0].get_texts()]
 
 
 def test_a_plot_has_rates_intervals_bounds_and_the_uncoded_line(tmp_path):
@@ -143,9 +143,29 @@ def test_a_plot_goes_into_given_axes():
     ax = Figure().subplots()
     assert CURVE.plot(ax=ax, rate="ber") is ax.figure
     assert ax.get_title() == "toy"
+    assert ax.get_legend().get_texts()[0].get_text() == "min-sum"
 
 
-def test_a_missing_matplotlib_names_the_extra(monkeypatch):
+def test_the_legend_covers_no_curve(tmp_path):
+    figure = ldpc.plot([CURVE] * 9, tmp_path / "a.png", labels=["a long label " * 4] * 9)
+    box = figure.legends[0].get_window_extent()
+    assert figure.bbox.contains(*box.min)
+    assert not any(box.overlaps(ax.get_tightbbox()) for ax in figure.axes)
+
+
+def test_a_figure_that_a_notebook_has_shown_is_not_shown_again(monkeypatch):
+    from matplotlib import pyplot
+
+    pyplot.switch_backend("agg")
+    figure = CURVE.plot()
+    for backend, is_kept in [("widget", True), ("inline", False)]:
+        monkeypatch.setattr("pybp.ldpc._figure.get_backend", lambda name=backend: name)
+        with pytest.raises(NotImplementedError):
+            figure._ipython_display_()
+        assert pyplot.fignum_exists(figure.number) == is_kept
+
+
+def test_a_missing_matplotlib_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
-    with pytest.raises(ImportError, match=r"pybp\[plot\]"):
+    with pytest.raises(ImportError, match="pip install matplotlib"):
         CURVE.plot()

@@ -223,6 +223,8 @@ def test_progress_shows_in_a_terminal(monkeypatch):
         ({"ebn0_db": np.zeros(10**7)}, "from 1 to 10,000 points"),
         ({"ebn0_db": [1, np.inf]}, "ebn0_db must be finite"),
         ({"ebn0_db": "1:3"}, "must be a number; got '1:3'"),
+        ({"ebn0_db": [ldpc.BSC(0.1)]}, "as channels="),
+        ({"ebn0_db": ldpc.AWGN(1)}, "as channels="),
         ({"ebn0_db": [[1, 2]]}, "must be a number"),
         ({"ebn0_db": None, "channels": [0.1]}, "must be an ldpc.Channel"),
         ({"ebn0_db": None, "channels": ldpc.BSC(0), "modulation": "qpsk"}, "apply only to"),

@@ -1,4 +1,5 @@
 #include "bindings/channel_record.hpp"
+#include "bindings/gil.hpp"
 #include "runtime/dispatch.hpp"
 #include "runtime/team.hpp"
 
@@ -15,7 +16,7 @@ void transmit(const py::tuple& record, const py::array& word_array, py::handle l
   const View<const uint8_t> words(word_array, frames * n);
   const View<float> llr(llr_array, frames * n);
   const auto kernel = kernels<ChannelKernels>().transmit;
-  const py::gil_scoped_release released;
+  const WithoutGil released;
   parallel_for(frames, piece_bits / (n + 64) + 1, [&](Size begin, Size end) {
     for (Size i = begin; i < end; ++i) {
       kernel(channel, first + i, words.data + i * n, n, llr.data + i * n);

@@ -2,6 +2,7 @@
 #include <atomic>
 
 #include "bindings/encoder_program.hpp"
+#include "bindings/gil.hpp"
 #include "core/construction.hpp"
 #include "runtime/dispatch.hpp"
 #include "runtime/number_scanner.hpp"
@@ -29,7 +30,7 @@ bool encode(const py::tuple& fields, py::handle message_array, py::handle word_a
     }
   };
   const Size step = 64 * (piece_bits / (64 * program.slots) + 1);
-  const py::gil_scoped_release released;
+  const WithoutGil released;
   if (frames <= step)
     piece(0, frames);
   else
@@ -46,7 +47,7 @@ py::array_t<bool> extend_basis(const py::array& basis_array, const py::array& ve
   bool* const independent = result.mutable_data();
   const auto kernel = kernels<ConstructionKernels>().extend_basis;
   {
-    const py::gil_scoped_release released;
+    const WithoutGil released;
     run_team(1, [&](Worker& worker) {
       for (Size i = 0; i < count && !worker.interrupted(); ++i) {
         independent[i] = kernel(basis.data, bits, words, vectors.data + i * words);
@@ -77,7 +78,7 @@ py::array_t<int32_t> grow_edges(py::handle start_array, Size rows, py::handle dr
       counts.data(), nullptr};
   const auto kernel = kernels<ConstructionKernels>().grow_column;
   {
-    const py::gil_scoped_release released;
+    const WithoutGil released;
     run_team(1, [&](Worker& worker) {
       Size longest = 0;
       for (Size column = 0; column + 1 < start.size && !worker.interrupted(); ++column) {

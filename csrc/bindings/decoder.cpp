@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "bindings/arrays.hpp"
+#include "bindings/gil.hpp"
 #include "runtime/batch_decoding.hpp"
 #include "runtime/dispatch.hpp"
 #include "runtime/team.hpp"
@@ -107,7 +108,7 @@ bool decode(const Decoder& decoder, py::handle llr, py::handle codewords, py::ha
     batch.type = LlrType::float64;
     batch.llr = View<const double>(llr, received).data;
   }
-  const py::gil_scoped_release released;
+  const WithoutGil released;
   return decode_batch(decoder, batch);
 }
 
@@ -119,7 +120,7 @@ bool check_node(const RuleSettings& rule, const py::array& messages, py::handle 
   const Size degree = messages.shape(messages.ndim() - 1);
   const auto update = kernels<CheckNodeKernels<T>>().update;
   std::atomic<bool> sound{true};
-  const py::gil_scoped_release released;
+  const WithoutGil released;
   parallel_for(in.size / degree, 16 * (1 + 8192 / degree), [&](Size begin, Size end) {
     const Workspace workspace(check_node_workspace_bytes(degree));
     if (!update(rule, in.data + begin * degree, out.data + begin * degree, end - begin, degree,

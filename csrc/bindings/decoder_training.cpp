@@ -1,6 +1,7 @@
 #include "runtime/decoder_training.hpp"
 
 #include "bindings/arrays.hpp"
+#include "bindings/gil.hpp"
 
 namespace pybp {
 namespace {
@@ -44,7 +45,7 @@ void train(const Decoder& decoder, py::handle steps) {
     training.learns[kind] = steps.attr("learns").cast<py::tuple>()[kind].cast<bool>();
     training.limits[kind] = steps.attr("limits").cast<py::tuple>()[kind].cast<float>();
   }
-  const py::gil_scoped_release released;
+  const WithoutGil released;
   train_decoder(decoder, training);
 }
 

@@ -2,6 +2,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "bindings/gil.hpp"
 #include "runtime/dispatch.hpp"
 #include "runtime/team.hpp"
 #include "runtime/thread_pool.hpp"
@@ -20,11 +21,6 @@ void bind_ops(py::module_& module);
 void bind_simulation(py::module_& module);
 
 namespace {
-
-void raise_pending_signal() {
-  const py::gil_scoped_acquire gil;
-  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-}
 
 void bind_settings(py::module_& module) {
   py::enum_<Isa>(module, "Isa", py::module_local())
@@ -47,7 +43,7 @@ PYBIND11_MODULE(_native, module) {
   using namespace pybp;
   if (available_isas().empty()) throw py::import_error("built for another processor");
   set_active_isa(available_isas().back());
-  set_interrupt_check(raise_pending_signal);
+  set_interrupt_check(WithoutGil::raise_pending_signal);
   bind_settings(module);
 
   bind_channels(module);

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "bindings/gil.hpp"
 #include "bindings/network_records.hpp"
 
 namespace pybp {
@@ -96,7 +97,7 @@ class Network {
     if (job.task == Task::predict && job.samples.count <= small / job.work_per_sample()) {
       return run_network_job(job);
     }
-    const py::gil_scoped_release released;
+    const WithoutGil released;
     return run_network_job(job);
   }
 

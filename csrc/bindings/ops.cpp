@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "bindings/arrays.hpp"
+#include "bindings/gil.hpp"
 #include "runtime/dispatch.hpp"
 #include "runtime/team.hpp"
 
@@ -45,7 +46,7 @@ bool apply(Kernel OpsKernels<T>::* which, py::handle output, Inputs... inputs) {
   if (count <= piece_size) {
     piece(0, count);
   } else {
-    const py::gil_scoped_release released;
+    const WithoutGil released;
     parallel_for(count, piece_size, piece);
   }
   return true;

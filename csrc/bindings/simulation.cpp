@@ -2,6 +2,7 @@
 
 #include "bindings/channel_record.hpp"
 #include "bindings/encoder_program.hpp"
+#include "bindings/gil.hpp"
 
 namespace pybp {
 namespace {
@@ -28,7 +29,7 @@ Size simulate_batch(const Decoder& decoder, const py::tuple& program, py::handle
                               outcomes.data,
                               outcomes.data + frames,
                               outcomes.data + 2 * frames};
-  const py::gil_scoped_release released;
+  const WithoutGil released;
   return simulate(decoder, batch, threads);
 }
 

@@ -1,5 +1,6 @@
 """Checks of single arguments, with messages that name the argument and its valid values."""
 
+import copy
 import math
 import numbers
 import os
@@ -42,6 +43,22 @@ def real(name: str, value: object, low: float = -math.inf, high: float = math.in
     if not (math.isfinite(number) and low <= number <= high):
         raise ValueError(f"{name} must be finite and between {low:g} and {high:g}; got {value}")
     return number
+
+
+def sound_if_sparse(name: str, matrix: Any) -> Any:
+    """Return ``matrix``. SciPy converts without a look at the indices, and wrong ones crash it."""
+    if not hasattr(matrix, "tocsr"):
+        return matrix
+    try:
+        if hasattr(matrix, "check_format"):
+            copy.copy(matrix).check_format(full_check=True)
+            if (matrix.indptr[1:] < matrix.indptr[:-1]).any():
+                raise ValueError("its index pointers must not fall")
+        elif hasattr(matrix, "row"):
+            type(matrix)(matrix)
+    except ValueError as error:
+        raise ValueError(f"{name} is a damaged sparse matrix: {error}") from None
+    return matrix
 
 
 def nan_error(name: str, array: NDArray[Any]) -> ValueError:

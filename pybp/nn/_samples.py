@@ -131,6 +131,8 @@ def checked_inputs(net: "Sequential", X: Any) -> tuple[Array | SparseRows, bool]
     if X.ndim not in (1, 2) or X.shape[-1] != net.inputs:
         hint = ". Use X.reshape(-1, 1) for one input" if net.inputs == 1 and X.ndim == 1 else ""
         raise ValueError(f"X must have the shape (rows, {net.inputs}); got {X.shape}{hint}")
+    if is_sparse and getattr(X, "format", None) != "csr":
+        _checks.sound_if_sparse("X", X)
     is_one_row = X.ndim == 1
     if is_one_row:
         X = X.reshape(1, -1)
@@ -179,7 +181,7 @@ def _with_contiguous_rows(array: Array, original: object, net: "Sequential") -> 
 def _sparse_rows(net: "Sequential", X: Any) -> SparseRows:
     if net.layers[0].kind != "dense":
         raise ValueError(f"sparse X needs a Dense first layer; got {net.layers[0]}")
-    starts = np.require(X.indptr, np.int64, ["C", "A"])
+    starts = np.array(X.indptr, np.int64)
     values, columns = X.data[: starts[-1]], X.indices[: starts[-1]]
     if (
         starts[0] != 0
@@ -196,6 +198,7 @@ def _sparse_rows(net: "Sequential", X: Any) -> SparseRows:
 def _checked_targets(
     net: "Sequential", y: Any, count: int, is_one_row: bool, steps: int = 0
 ) -> Array:
+    _checks.sound_if_sparse("y", y)
     targets = numeric("y", y.toarray() if hasattr(y, "toarray") else y, np.float64)
     given = targets.shape
     if targets.ndim < 2:

@@ -100,7 +100,7 @@ def _check_arrays(
         )
     for name, shape in shapes.items():
         array = arrays[name]
-        if array.shape != shape or array.dtype != dtype:
+        if array.shape != shape or array.dtype.newbyteorder("=") != dtype:
             raise ValueError(
                 f"{name} must be {dtype} of shape {shape}; got {array.dtype} of shape {array.shape}"
             )

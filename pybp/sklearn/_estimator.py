@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import column_or_1d, validate_data
 
-from pybp import nn
+from pybp import _checks, nn
 from pybp._network_records import Array, Samples
 from pybp.nn._samples import ClassWeight, checked_samples, refuse_non_finite
 from pybp.sklearn import _epochs, _lbfgs, _settings
@@ -117,6 +117,7 @@ class Estimator(_settings.Settings, BaseEstimator):  # type: ignore[misc]
         if plain is not None and is_plain_y and len(y) == plain.shape[0]:
             X = plain
         else:
+            X, y = _checks.sound_if_sparse("X", X), _checks.sound_if_sparse("y", y)
             dense_y = y.toarray() if hasattr(y, "toarray") else y
             X, y = validate_data(self, X, dense_y, reset=afresh, multi_output=True, **_FORMS)
         return X, column_or_1d(y, warn=True) if y.shape[1:] == (1,) else y
@@ -136,9 +137,9 @@ class Estimator(_settings.Settings, BaseEstimator):  # type: ignore[misc]
 
     def _outputs(self, X: Any) -> Array:
         net, plain = self.network_, self._plain(X)
-        return net.predict(
-            validate_data(self, X, reset=False, **_FORMS) if plain is None else plain
-        )
+        if plain is None:
+            plain = validate_data(self, _checks.sound_if_sparse("X", X), reset=False, **_FORMS)
+        return net.predict(plain)
 
     def _learn(self, X: Any, y: Array, sample_weight: Any, afresh: bool, partial: bool) -> None:
         targets, output, class_weight = self._encoded(y)

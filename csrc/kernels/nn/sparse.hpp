@@ -23,7 +23,9 @@ PYBP_NOINLINE void sparse_forward(const Model<T>& model, const Chunk& chunk, Ran
         const int64_t* const bounds = x.starts + chunk.selection.row(row);
         for (Size entry = bounds[0]; entry < bounds[1]; ++entry) {
           const Vec<T> value(x.values[entry] * scale);
-          const T* const from = panel.row(x.columns[entry]);
+          // A callback may have changed the caller's indices since they were checked.
+          const Size input = static_cast<uint32_t>(x.columns[entry]);
+          const T* const from = panel.row(input < weights.inputs ? input : 0);
           for (Size j = 0; j < count.value; ++j) {
             sums[j] = fma(value, load(from + j * lanes<T>), sums[j]);
           }

@@ -85,7 +85,7 @@ check-newest: .venv/tools
 	tools/test_python.sh newest $(NEWEST_PYTHON)
 
 check-fuzz: .venv/built .venv/extra-test
-	PYBP_FUZZ_INPUTS=$(FUZZ_INPUTS) $(PY) -m pytest -m fuzz $(TESTS)
+	PYBP_FUZZ_INPUTS=$(FUZZ_INPUTS) $(PY) -m pytest -m fuzz -v -s $(TESTS)
 
 clean:
 	rm -rf .venv build dist

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from pybp import _checks
+
 if TYPE_CHECKING:
     import scipy.sparse
 
@@ -78,7 +80,10 @@ def _values(values: Array) -> Array:
     """A copy in a type that SciPy can add."""
     if values.dtype.kind not in "biuf":
         raise ValueError(f"H must hold the numbers 0 and 1; got {values.dtype}")
-    return values.astype(values.dtype if values.dtype.itemsize == 1 else np.float64)
+    if values.dtype.itemsize == 1:
+        return values.copy()
+    with np.errstate(over="ignore", invalid="ignore"):
+        return values.astype(np.float64)
 
 
 def _indices(indices: Array, bound: int) -> Array:
@@ -113,13 +118,14 @@ def canonical(H: Any) -> Matrix:
         raise ValueError(f"H must be a matrix (checks, bits); got shape {matrix.shape}{hint}")
     check_size(*matrix.shape)
     if isinstance(matrix, np.ndarray):
-        present = matrix != 0
+        with np.errstate(invalid="ignore"):
+            present = matrix != 0
         check_size(len(matrix), matrix.shape[1], int(np.count_nonzero(present)))
         rows, columns = np.divmod(np.flatnonzero(present), matrix.shape[1])
         return from_entries(matrix.shape, rows, columns, matrix[rows, columns])
     if matrix.format in ("csr", "csc"):
         return from_lists(matrix.shape, matrix.format, matrix.indptr, matrix.indices, matrix.data)
-    entries = matrix.tocoo()
+    entries = _checks.sound_if_sparse("H", matrix).tocoo()
     return from_entries(matrix.shape, entries.row, entries.col, entries.data)
 
 
@@ -141,9 +147,13 @@ def lift(blocks: tuple[int, int], circulants: Array, lifting: int) -> Matrix:
 
 
 def expand(base: Array, lifting: int) -> Matrix:
-    """H from a table of shifts that are known to lie between −1 and lifting − 1."""
-    places = np.nonzero(base >= 0)
-    return lift((len(base), base.shape[1]), np.array([*places[:2], base[places]]).T, lifting)
+    """H from shifts that are known to be below ``lifting``. A third axis lists shifts to add up."""
+    present = base >= 0
+    check_size(
+        len(base) * lifting, base.shape[1] * lifting, int(np.count_nonzero(present)) * lifting
+    )
+    circulants = np.array([*np.nonzero(present)[:2], base[present]]).T
+    return lift((len(base), base.shape[1]), circulants, lifting)
 
 
 def circulants_of(H: Matrix, lifting: int) -> Array:

@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import operator
 import zlib
 from functools import cached_property
 from typing import Any, Literal
@@ -278,6 +279,10 @@ class Code:
 
     def _columns(self, name: str, given: ArrayLike) -> Array:
         """A read-only int32 copy of a list of H's columns."""
+        if (length := operator.length_hint(given)) > _matrix.MAX_SIDE:
+            raise ValueError(
+                f"{name} may list at most {_matrix.MAX_SIDE:,} columns; got {length:,}"
+            )
         columns, count = np.asarray(given), self._H.shape[1]
         if columns.ndim != 1 or (columns.size and columns.dtype.kind not in "iu"):
             raise ValueError(

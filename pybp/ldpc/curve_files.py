@@ -11,7 +11,7 @@ from typing import Any
 from pybp import _checks
 from pybp._files import PathLike, replace_atomically
 from pybp.ldpc._matrix import MAX_SIDE
-from pybp.ldpc.channels import KINDS, checked_seed
+from pybp.ldpc.channels import KINDS
 from pybp.ldpc.curves import COUNTS, Curve, Point, as_curves
 
 FORMAT = "pybp curves"
@@ -71,6 +71,10 @@ def read_curves(path: PathLike) -> list[Curve]:
     try:
         if len(data) > MAX_BYTES:
             raise ValueError(f"it is larger than the limit of {MAX_BYTES:,} bytes")
+        if b"frame_errors," in data[:1000].partition(b"\n")[0]:
+            raise ValueError(
+                "CSV is written for other tools; save the curves as .json to read them"
+            )
         stored = json.loads(data)
         if not isinstance(stored, dict) or stored.get("format") != FORMAT:
             raise ValueError(f'it lacks "format": "{FORMAT}"')
@@ -85,8 +89,11 @@ def read_curves(path: PathLike) -> list[Curve]:
 
 
 def _curve(stored: dict[str, Any]) -> Curve:
-    names = {name: str(stored[name]) for name in _NAMES}
-    seed = checked_seed(int(stored["seed"]))
+    names = {name: stored[name] for name in _NAMES}
+    for name, value in names.items():
+        if not isinstance(value, str):
+            raise TypeError(f"{name} must be text; got {value!r}")
+    seed = _checks.integer("seed", stored["seed"], 0, 2**128 - 1)
     return Curve(tuple(map(_point, stored["points"])), seed=seed, **names)
 
 

@@ -78,6 +78,22 @@ def test_json_saved_again_on_windows_reads_the_same(tmp_path, encoding):
     assert ldpc.read_curves(path) == [CURVE]
 
 
+def test_reading_csv_points_to_json(tmp_path):
+    CURVE.write(path := tmp_path / "curve.csv")
+    with pytest.raises(ValueError, match=r"save the curves as \.json"):
+        ldpc.read_curves(path)
+
+
+@pytest.mark.parametrize(("name", "value"), [("label", None), ("seed", 7.5), ("seed", True)])
+def test_an_entry_of_the_wrong_kind_is_not_read_as_another_value(tmp_path, name, value):
+    CURVE.write(path := tmp_path / "curve.json")
+    stored = json.loads(path.read_text())
+    stored["curves"][0][name] = value
+    path.write_text(json.dumps(stored))
+    with pytest.raises(ValueError, match=f"{name} must be"):
+        ldpc.read_curves(path)
+
+
 def test_csv_has_a_row_for_each_point_and_no_formula(tmp_path):
     named = dataclasses.replace(BINARY, label='=1+1,"x"')
     ldpc.write_curves([CURVE, named], path := tmp_path / "curves.csv")

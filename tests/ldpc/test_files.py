@@ -135,6 +135,23 @@ def test_what_other_programs_save_is_read(read, data):
     assert read(data) == ldpc.Code(HAMMING)
 
 
+@pytest.mark.parametrize("above", ["% A comment\n", "\n" * 14, "Hamming code.\n", "Our code\n\n"])
+@pytest.mark.parametrize("literal", [f"[{DENSE}]", f"H = [{DENSE}];", str(HAMMING.tolist())])
+def test_lines_above_a_literal_cost_it_no_row(read, above, literal):
+    assert read(above + literal) == ldpc.Code(HAMMING)
+
+
+@pytest.mark.parametrize("lifting", [None, 1, 2**17])
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "g"])
+def test_extreme_floats_are_refused_without_a_warning(read, dtype, lifting):
+    infinite = np.full((1, 2), np.inf, dtype)
+    signalling_nan = infinite.copy()
+    signalling_nan.view(np.uint8)[0, 0] |= 1
+    for matrix in (infinite, signalling_nan, np.full((1, 2), -np.finfo(dtype).max)):
+        with pytest.raises(ValueError, match=r"only 0 and 1|a shift must be"):
+            read(saved(np.save, matrix), lifting=lifting)
+
+
 def test_a_symmetric_matrix_market_file_is_completed(read):
     H = sp.coo_matrix([[1, 1, 0], [1, 0, 1], [0, 1, 0]])
     assert read(saved(scipy.io.mmwrite, H, symmetry="symmetric")) == ldpc.Code(H)
@@ -211,6 +228,9 @@ def mat_bomb():
         (MARKET.replace("3 7 1\n", "3 4 1\n"), "line 14: this entry is listed twice"),
         (MARKET.replace("3 7 1\n", "3 7 2\n"), "line 14: expected a value from 0 to 1"),
         (MARKET.replace("integer", "complex"), "line 1: .*complex"),
+        (DENSE[2:], "line 2: expected 6 numbers; got 7. .* line 1"),
+        ("H = [1 1 0 1;\n 0 1 1 0;\n", "line 2: the file is cut short"),
+        ("[[1, 1, 0, 1], [0, 1, 1, 0]", "line 1: the file is cut short"),
         (DENSE[:-3], "line 3: expected 7 numbers; got 6"),
         ("#REF!" + DENSE[1:], "line 1: .*'#REF!'"),
         ("x" + DENSE[1:], "line 1: expected a whole number"),

@@ -11,7 +11,7 @@ import numpy as np
 
 from pybp.ldpc._formats.contents import MAX_BYTES, Contents
 from pybp.ldpc._formats.text import Lines, render_notes, render_rows
-from pybp.ldpc._matrix import BASE_MATRIX_HINT, Array, check_size, circulants_of, expand
+from pybp.ldpc._matrix import BASE_MATRIX_HINT, MAX_SIDE, Array, check_size, circulants_of, expand
 from pybp.ldpc.code import Code
 
 
@@ -55,10 +55,18 @@ def parse_qc(lines: Lines) -> Contents:
 
 def parse(lines: Lines, lifting: int | None) -> Contents:
     width = int(lines.counts[0])
+    check_size(min(len(lines), MAX_SIDE), width)
     # pandas numbers the columns, and by default the rows too.
     has_index = len(lines) > 1 and lines.counts[1] == width + 1
     numbered = (has_index or (lifting is None and width > 2)) and lines[0] == list(range(width))
     first = int(numbered and len(lines) > 1)
+    if (wrong := lines.counts[first:] != lines.counts[first]).any():
+        at, expected = first + wrong.argmax(), lines.counts[first]
+        lines.fail(
+            at,
+            f"expected {expected} numbers; got {lines.counts[at]}."
+            f" Each row must be as long as line {lines.numbers[first]}",
+        )
     table = lines.table(first, len(lines) - first, int(lines.counts[first]))
     _check_empty_cells(lines, first)
     if first and has_index:

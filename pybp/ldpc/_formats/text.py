@@ -149,6 +149,9 @@ def _without_title(source: str) -> str:
 
 def _literal_rows(source: str) -> str:
     """Give a line to each row of a Python, JSON or MATLAB literal."""
+    if source.count("[") > source.count("]"):
+        line = source.count("\n", 0, len(source.rstrip())) + 1
+        raise ValueError(f"line {line}: the file is cut short: a bracket is never closed")
     if re.search(r"\[\s*\[", source):
         source = source.replace("\n", " ").replace("]", "\n")
     return re.sub(r";(?![ \t]*\n)", "\n", source).translate(str.maketrans(",;", "  "))

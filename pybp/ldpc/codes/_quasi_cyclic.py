@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pybp import _checks
-from pybp.ldpc._matrix import MAX_SIDE, lift
+from pybp.ldpc._matrix import MAX_SIDE, Checked, check_size, expand
 from pybp.ldpc.code import Code
 
 
@@ -25,15 +25,19 @@ def quasi_cyclic(base: ArrayLike, lifting: int) -> Code:
         raise ValueError(
             f"base must be a matrix of shifts; got {shifts.dtype} of shape {shifts.shape}"
         )
-    shifts = np.sort(np.atleast_3d(shifts))
-    if (wrong := ~((shifts >= -1) & (shifts < lifting) & (shifts == np.floor(shifts)))).any():
+    shifts = np.atleast_3d(shifts)
+    check_size(len(shifts) * lifting, shifts.shape[1] * lifting)
+    with np.errstate(invalid="ignore", over="ignore"):
+        wrong = ~((shifts >= -1) & (shifts < lifting))
+        if shifts.dtype.kind == "f":
+            wrong |= shifts != np.floor(shifts)
+    if wrong.any():
         row, column, _ = at = np.unravel_index(wrong.argmax(), wrong.shape)
         raise ValueError(
             f"a shift must be a whole number from -1 to lifting - 1 = {lifting - 1};"
             f" got {shifts[at]} in row {row}, column {column}"
         )
+    shifts = np.sort(shifts) if shifts.shape[2] > 1 else shifts
     if ((shifts[..., 1:] == shifts[..., :-1]) & (shifts[..., 1:] >= 0)).any():
         raise ValueError("a block lists the same shift twice")
-    present = shifts >= 0
-    circulants = np.column_stack([*np.nonzero(present)[:2], shifts[present]])
-    return Code(lift((shifts.shape[0], shifts.shape[1]), circulants, lifting), lifting=lifting)
+    return Code(Checked(expand(shifts, lifting)), lifting=lifting)

@@ -94,6 +94,20 @@ def mutate(sample, rng):
     return bytes(data)
 
 
+def restyle(text, rng):
+    """The same numbers with other blanks, comments and line ends, and perhaps a title."""
+    lines = text.splitlines()
+    for _ in range(rng.randrange(4)):
+        at = rng.randrange(len(lines))
+        if rng.random() < 0.5:
+            lines[at] += rng.choice([b" ", b"\t", b"\xc2\xa0", b" # 1 [", b" % 2;3,4", b" // 5"])
+        else:
+            new = rng.choice([b"", b" " * 9, b"# 1 2", b"% H = [", b"// 0"])
+            lines[at:at] = [new] * rng.choice([1, 1, 30])
+    title = rng.choice([[], [], [b"Our code of 2024"], [b"", b"A matrix [draft]", b""]])
+    return rng.choice([b"\n", b"\r\n", b"\r"]).join(title + lines + [b""] * rng.randrange(3))
+
+
 def mutate_zip_member(members, rng):
     """A sound zip archive with one member changed or left out, which gets past the checksums."""
     result, chosen = io.BytesIO(), rng.choice(list(members))
@@ -140,6 +154,8 @@ def mutate_json(text, rng, words):
 
 def mutate_array(array, rng):
     """An array with other values, or of another type, length or shape."""
+    if array.dtype.kind in "SU":
+        return np.array(rng.choice(["csr", b"csc", b"coo", b"bsr", 1]))
     if (draw := rng.random()) < 0.4 and array.size:
         changed = array.copy()
         numbers = FRACTIONS if array.dtype.kind == "f" else [-1, 2**31 - 1, *range(40)]

@@ -1,5 +1,6 @@
 """Helpers that many tests share."""
 
+import io
 import os
 import signal
 import subprocess
@@ -28,6 +29,13 @@ def shared_file(name):
     if not SHARED_LDPC.is_dir():
         pytest.skip("needs the outside LDPC data in ../shared/ldpc")
     return SHARED_LDPC / name
+
+
+def saved(save, *arguments, **options):
+    """The bytes that save(file, ...) writes."""
+    buffer = io.BytesIO()
+    save(buffer, *arguments, **options)
+    return buffer.getvalue()
 
 
 def on_reference(function, *args, **kwargs):

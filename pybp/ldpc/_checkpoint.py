@@ -41,8 +41,8 @@ class Checkpoint:
 
     def update(self, curve: Curve, point: Point) -> None:
         """Take newer counts, and save if that is due."""
-        self._points[curve.fingerprint, point.channel] = point
         self._is_saved = False
+        self._points[curve.fingerprint, point.channel] = point
         if time.monotonic() >= self._next_save:
             self.save()
 

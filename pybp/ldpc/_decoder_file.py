@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import numpy as np
+
 from pybp import _checks, _store
 from pybp._files import PathLike
 from pybp.ldpc import _matrix
@@ -68,14 +70,12 @@ def other_code_error(own: Code, given: Code) -> ValueError:
 def _code(record: dict[str, Any], arrays: _store.Arrays) -> Code:
     starts, indices = arrays["H.indptr"], arrays["H.indices"]
     columns = _checks.integer("columns", record["columns"], 1, _matrix.MAX_SIDE)
-    if not (
-        all(array.ndim == 1 and array.dtype.kind == "i" for array in (starts, indices))
-        and [*starts[:1], *starts[-1:]] == [0, len(indices)]
-        and (starts[1:] >= starts[:-1]).all()
-        and ((indices >= 0) & (indices < columns)).all()
-    ):
-        raise ValueError(f"H.indptr and H.indices do not form a matrix of {columns} columns")
-    H = _matrix.from_entries((len(starts) - 1, columns), _matrix.owners(starts), indices)
+    if not all(array.ndim == 1 and array.dtype.kind == "i" for array in (starts, indices)):
+        raise ValueError("H.indptr and H.indices must be lists of integers")
+    if len(starts) and starts[-1] != len(indices):
+        raise ValueError(f"H.indptr must end at {len(indices)}; got {starts[-1]}")
+    ones = np.ones(len(indices), np.uint8)
+    H = _matrix.from_lists((len(starts) - 1, columns), "csr", starts, indices, ones)
     return Code(
         _matrix.Checked(H),
         sent=arrays["sent"],

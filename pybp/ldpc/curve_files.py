@@ -37,8 +37,7 @@ def write_curves(
 def curve_format(path: PathLike, format: str | None = None) -> str:
     """The format in which ``write_curves`` would save."""
     if format is None:
-        suffix = Path(path).suffix.lower()
-        return _checks.choice(f"the suffix of {os.fspath(path)}", suffix, (".csv", ".json"))[1:]
+        return _checks.suffix(path, (".csv", ".json"))[1:]
     return _checks.choice("format", format, ("csv", "json"))
 
 

@@ -1,5 +1,6 @@
 """A network's whole state as JSON-able values and named arrays, and back."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -47,6 +48,11 @@ def named_arrays(net: "Sequential") -> dict[str, Array]:
 
 def restore(net: "Sequential", description: dict[str, Any], arrays: dict[str, Array]) -> None:
     """Set up a blank network. Nothing is allocated until the arrays are known to fit."""
+    if not (isinstance(description, Mapping) and isinstance(arrays, Mapping)):
+        raise ValueError(
+            "a network's state is two dictionaries, as get_state returns them; got"
+            f" {type(description).__name__} and {type(arrays).__name__}"
+        )
     try:
         _restore(net, description, arrays)
     except KeyError as error:
@@ -99,7 +105,7 @@ def _check_arrays(
             f"unexpected {sorted(arrays.keys() - shapes.keys())}"
         )
     for name, shape in shapes.items():
-        array = arrays[name]
+        array = np.asarray(arrays[name])
         if array.shape != shape or array.dtype.newbyteorder("=") != dtype:
             raise ValueError(
                 f"{name} must be {dtype} of shape {shape}; got {array.dtype} of shape {array.shape}"

@@ -1,4 +1,3 @@
-import io
 import json
 import struct
 import zlib
@@ -11,7 +10,7 @@ import scipy.sparse as sp
 from pybp import ldpc
 from pybp.ldpc import codes
 from tests.ldpc.oracles import HAMMING, same_matrix
-from tests.support import ROOT, SHARED_LDPC, shared_file
+from tests.support import ROOT, SHARED_LDPC, saved, shared_file
 
 ALIST = """7 3
 3 4
@@ -46,12 +45,6 @@ def read(tmp_path):
         return ldpc.read(path, **options)
 
     return read_bytes
-
-
-def saved(save, *arguments, **options):
-    buffer = io.BytesIO()
-    save(buffer, *arguments, **options)
-    return buffer.getvalue()
 
 
 @pytest.mark.parametrize("entry", OUTSIDE, ids=lambda entry: entry and entry["file"])
@@ -150,6 +143,11 @@ def test_extreme_floats_are_refused_without_a_warning(read, dtype, lifting):
     for matrix in (infinite, signalling_nan, np.full((1, 2), -np.finfo(dtype).max)):
         with pytest.raises(ValueError, match=r"only 0 and 1|a shift must be"):
             read(saved(np.save, matrix), lifting=lifting)
+
+
+@pytest.mark.parametrize("text", [f"H = [{DENSE}];", "Our code\n" + DENSE])
+def test_a_long_licence_may_stand_above_a_title(read, text):
+    assert read("% Terms of use\n\n" * 50 + text) == ldpc.Code(HAMMING)
 
 
 def test_a_symmetric_matrix_market_file_is_completed(read):

@@ -1,4 +1,7 @@
-"""Any input gives a Code or a clear ValueError, quickly and in bounded memory."""
+"""Any input gives a Code or a clear ValueError, quickly and in bounded memory.
+
+A text that is only laid out differently gives the same Code.
+"""
 
 import io
 import struct
@@ -14,10 +17,12 @@ from pybp import ldpc
 from pybp.ldpc import codes
 from tests.fuzzing import fuzz
 from tests.ldpc.oracles import HAMMING
-from tests.mutations import mutate, mutate_zip_member
+from tests.mutations import mutate, mutate_array, mutate_zip_member, restyle
+from tests.support import saved
 
 PLAIN = codes.quasi_cyclic([[0, 2, -1, 0], [1, -1, 1, 0]], 3)
-CODES = [PLAIN, PLAIN.puncture(range(3)), PLAIN.shorten([1])]
+ORDERED = ldpc.Code(PLAIN.H, sent=[3, 1, 1], lifting=3, circulant_order=range(12))
+CODES = [PLAIN, PLAIN.puncture(range(3)), PLAIN.shorten([1]), ORDERED]
 OPTIONS = [{}, {"lifting": 1}, {"lifting": 3}, {"transpose": True}, {"variable": "H"}]
 
 
@@ -27,14 +32,11 @@ def written(tmp_path, format, name="sample"):
         yield (tmp_path / name).read_bytes()
 
 
-def saved(save, *arguments, **options):
-    buffer = io.BytesIO()
-    save(buffer, *arguments, **options)
-    return buffer.getvalue()
-
-
 OTHER_SAMPLES = {
-    "alist": [b"2 3\n2 2\n2 2\n1 2 1\n1 2\n2 3\n1\n1 2\n2\n"],
+    "alist": [
+        b"2 3\n2 2\n2 2\n1 2 1\n1 2\n2 3\n1\n1 2\n2\n",
+        b"3 2\n1 1\n1 0 1\n1 1\n1\n0\n2\n1\n3\n",
+    ],
     "qc": [b"3 1 4\n0 - 2\n"],
     "dense": [
         b"H = [1,0,1,1; 0,1,1,0];",
@@ -71,6 +73,12 @@ def zip_members(sample):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
+def mutate_npz_array(arrays, rng):
+    """A sound .npz in which one array has other values, or another type or shape."""
+    name = rng.choice(list(arrays))
+    return saved(np.savez, **arrays | {name: mutate_array(arrays[name], rng)})
+
+
 def mat_variables(sample):
     """A .mat file's variables, unpacked."""
     rest = sample[128:]
@@ -98,23 +106,41 @@ def test_a_changed_file_is_read_or_refused(tmp_path, format):
     samples = [*written(tmp_path, format), *OTHER_SAMPLES[format]]
     cases = [(mutate, sample) for sample in samples]
     if format == "npz":
-        cases += [(mutate_zip_member, zip_members(s)) for s in samples if s.startswith(b"PK")]
+        for sample in (sample for sample in samples if sample.startswith(b"PK")):
+            cases += [(mutate_zip_member, zip_members(sample))]
+            cases += [(mutate_npz_array, dict(np.load(io.BytesIO(sample))))]
     if format == "mat":
         cases += [(mutate_mat_variable, list(mat_variables(sample))) for sample in samples]
     usual = {"lifting": 3} if format == "base" else {}
-    options = {}
+    path, meanings = tmp_path / "input", []
+    if format not in ("mat", "npz"):
+        # Octave's header is comments that must stay together.
+        for sample in (sample for sample in samples if b"# name" not in sample):
+            path.write_bytes(sample)
+            meanings.append((sample, ldpc.read(path, **usual)))
+    options = expected = None
 
     def make_input(rng):
-        nonlocal options
-        options = usual if rng.random() < 0.9 else rng.choice(OPTIONS)
+        nonlocal options, expected
+        options, expected = usual, None
+        if (draw := rng.random()) < 0.1 and meanings:
+            sample, expected = rng.choice(meanings)
+            return restyle(sample, rng)
+        if draw > 0.9:
+            options = rng.choice(OPTIONS)
         mutator, sample = rng.choice(cases)
         return mutator(sample, rng)
 
     def read_and_check(path):
-        code = ldpc.read(path, **options)
+        try:
+            code = ldpc.read(path, **options)
+        except ValueError as error:
+            assert expected is None, error  # noqa: PT017
+            raise
+        assert expected is None or code == expected
         H = code.H
         H.check_format(full_check=True)
         assert (H.data == 1).all()
         assert code.sent.max() < H.shape[1]
 
-    fuzz(read_and_check, make_input, tmp_path / "input")
+    fuzz(read_and_check, make_input, path)

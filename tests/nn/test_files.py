@@ -165,6 +165,15 @@ def test_a_kill_while_saving_leaves_the_earlier_file_whole(path):
     assert path.read_bytes() == STORED.read_bytes()
 
 
+def test_a_state_that_is_not_two_dictionaries_of_arrays_is_refused():
+    description, arrays = nn.load(STORED).get_state()
+    for state in [(description, [*arrays.values()]), (arrays["0.bias"], arrays)]:
+        with pytest.raises(ValueError, match="two dictionaries"):
+            nn.Sequential.from_state(*state)
+    with pytest.raises(ValueError, match=r"0\.bias must be float32"):
+        nn.Sequential.from_state(description, arrays | {"0.bias": None})
+
+
 def test_a_changed_file_is_used_or_refused_and_only_a_new_checksum_changes_the_network(path):
     paths = [STORED, STORED, STORED.with_name("sequences-1.safetensors")]
     originals = [(each.read_bytes(), nn.load(each)) for each in paths]

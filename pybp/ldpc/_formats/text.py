@@ -15,9 +15,10 @@ from pybp.ldpc.code import Code
 # A spreadsheet's error, such as #REF!, must not hide its row as a comment.
 _COMMENT = re.compile(r"(?:#(?!N/A|[A-Z/0]{3,7}[!?])|%|//).*")
 _NOTE = re.compile(r"^[#%] pybp (\w+):([-\d ]*)", re.MULTILINE | re.ASCII)
-_SPACES = str.maketrans(dict.fromkeys(",;[]{}`\"'\t\v\f\x1a\xa0\ufeff", " ") | {"−": "-", "–": "-"})
+_PLAIN_FORMS = dict.fromkeys(",;[]{}`\"'\t\v\f\x1a\xa0\ufeff", " ") | {"−": "-", "–": "-"}
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|-", re.ASCII)
 _LITERAL_START = re.compile(r"[ \t]*(?:[A-Za-z]\w{0,63} *= *)?(?=\[)")
+_NOT_BLANK = re.compile(r"\S")
 _NUMBER_CHARACTERS = str.maketrans("", "", "0123456789+-.eE \n")
 _TITLE_LINES = 20
 _CHUNK = 2**18
@@ -39,7 +40,7 @@ class Lines:
         if "[" in source:
             source = _literal_rows(source)
         self.source = source
-        plain = _spell_out_bits(source.translate(_SPACES))
+        plain = _spell_out_bits(_plain(source))
         values, ends = [], [np.zeros(1, np.int32)]
         begin = words = 0
         try:
@@ -114,6 +115,14 @@ class Lines:
                     )
 
 
+def _plain(text: str) -> str:
+    """The text with spaces for separators. ``translate`` is slower, and always copies."""
+    for mark, form in _PLAIN_FORMS.items():
+        if mark in text:
+            text = text.replace(mark, form)
+    return text
+
+
 def _end_of_comments(source: str) -> int:
     # Comments mostly stand at the top, and searching the rest by a pattern is slow.
     last = max(map(source.rfind, "#%/"))
@@ -134,11 +143,14 @@ def _without_title(source: str) -> str:
     """Blank the words before the numbers: a title, column names, or a MATLAB ``H =``."""
     begin = 0
     for _ in range(_TITLE_LINES):
+        if not (word := _NOT_BLANK.search(source, begin)):
+            break
+        begin = max(begin, source.rfind("\n", begin, word.start()) + 1)
         end = source.find("\n", begin) + 1 or len(source)
         if assignment := _LITERAL_START.match(source, begin, end):
             begin = assignment.end()
             break
-        words = source[begin:end][:1000].translate(_SPACES).split()
+        words = _plain(source[begin : min(end, begin + 1000)]).split()
         is_number = [bool(_NUMBER.fullmatch(word)) for word in words]
         # A line that is mostly numbers is data, even if damaged.
         if words and (re.match(r"[-+.\d]", words[0]) or 2 * sum(is_number) > len(words)):

@@ -22,9 +22,11 @@ CODES: dict[str, Callable[[], ldpc.Code]] = {
 }
 
 
-def needed_ebn0(decoder: ldpc.Decoder, fer: float, errors: int, start: float = 0) -> float:
+def needed_ebn0(
+    decoder: ldpc.Decoder, fer: float, errors: int, start: float = 0, step: float | None = None
+) -> float:
     """The Eb/N0 at which the frame error rate falls to ``fer``, or infinity if it has a floor."""
-    step = min(0.2, 8 / math.sqrt(decoder.code.n))
+    step = step or min(0.2, 8 / math.sqrt(decoder.code.n))
 
     def log_fer(db: float, wanted: int) -> float:
         point = ldpc.simulate(

@@ -37,12 +37,10 @@ CODES: dict[str, Callable[[], ldpc.Code]] = {
 SHORT = ["wimax576", "wimax2304", "mackay"]
 
 
-def received(code: ldpc.Code, frames: int, ebn0_db: float) -> np.ndarray:
-    rng = np.random.default_rng(0)
-    words = code.encode(rng.integers(0, 2, (frames, code.k), np.uint8))
-    variance = 1 / (2 * code.rate * 10 ** (ebn0_db / 10))
-    noise = rng.standard_normal(words.shape, np.float32) * variance**0.5
-    return (1 - 2 * words.astype(np.float32) + noise) * (2 / variance)
+def received(code: ldpc.Code, frames: int, ebn0_db: float, int8: bool = False) -> np.ndarray:
+    words = code.encode(np.random.default_rng(0).integers(0, 2, (frames, code.k), np.uint8))
+    llr = ldpc.AWGN(ebn0_db).transmit(words, rate=code.rate, seed=0)
+    return np.rint(4 * llr).clip(-127, 127).astype(np.int8) if int8 else llr
 
 
 def _ldpc_package(base: str, multiple: float) -> Job:
@@ -74,9 +72,7 @@ def decode(code_name: str, frames: int | None, int8_llrs: bool, **settings: Any)
     code = CODES[code_name]()
     decoder = ldpc.Decoder(code, **{"max_iter": 10, "early_stop": False} | settings)
     frames = frames or 128 * max(1, 32768 // code.n)
-    llr = received(code, frames, 2.5)
-    if int8_llrs:
-        llr = np.rint(4 * llr).clip(-127, 127).astype(np.int8)
+    llr = received(code, frames, 2.5, int8_llrs)
     return Job(lambda: decoder.decode(llr).message, frames * code.n / 1e6)
 
 

@@ -53,9 +53,7 @@ def _decode(code_name: str, frames: int, precision: str, per: str | None) -> Job
     decoder = ldpc.Decoder(code, "normalized-min-sum", "layered", ITERATIONS, precision, False)
     if per is not None:
         decoder = learned.train(decoder, EBN0_DB, steps=5, batch_size=16, per=per)
-    llr = received(code, frames, 2.5)
-    if precision == "int8":
-        llr = np.rint(4 * llr).clip(-127, 127).astype(np.int8)
+    llr = received(code, frames, 2.5, int8=precision == "int8")
     return Job(lambda: decoder.decode(llr).message, frames * code.n / 1e6)
 
 

@@ -1,13 +1,32 @@
 """The error rates in docs/trained-decoders.md: ``python -m benchmarks.trained_error_rates``."""
 
+from functools import partial
+
 import numpy as np
 
+from benchmarks.decoder_quality import needed_ebn0
 from pybp import ldpc, learned
-from tests.learned.support import bch_63_45
-from tests.learned.test_error_rates import ber_of_all_bits
 
-FRAME_ERROR_RATE = 1e-2
 SCALES = np.arange(0.6, 0.99, 0.025)
+
+
+def bch_63_45() -> ldpc.Code:
+    """The cyclic parity-check matrix, from h(x) = (x^63 + 1) / g(x)."""
+    generator, rest, h = 0o1701317, 1 << 63 | 1, []
+    for power in range(45, -1, -1):
+        h.append(rest >> (power + 18) & 1)
+        rest ^= h[-1] * generator << power
+    return ldpc.Code([np.roll(h + [0] * 17, row) for row in range(18)], name="BCH (63, 45)")
+
+
+def ber_of_all_bits(decoder: ldpc.Decoder, ebn0_db: float, frames: int) -> float:
+    """As the papers count it. ``ldpc.simulate`` counts the message bits alone."""
+    code, rates = decoder.code, []
+    for seed in range(frames // 100_000):
+        words = code.encode(np.random.default_rng(seed).integers(0, 2, (100_000, code.k), np.uint8))
+        llr = ldpc.AWGN(ebn0_db).transmit(words, rate=code.rate, seed=seed)
+        rates.append((decoder.decode(llr).codeword != words).mean())
+    return float(np.mean(rates))
 
 
 def dense_code() -> None:
@@ -24,23 +43,10 @@ def dense_code() -> None:
         print(decoder.label, *rates, sep=" | ")
 
 
-def needed_ebn0(decoder: ldpc.Decoder, guess: float) -> float:
-    """Interpolates between the two points of a grid of 0.1 dB that lie around the rate."""
-
-    def excess(ebn0_db: float) -> float:
-        fer = ldpc.simulate(decoder, [ebn0_db], frame_errors=2000)[0].fer
-        return float(np.log(fer / FRAME_ERROR_RATE))
-
-    here = excess(guess)
-    step = np.copysign(0.1, here)
-    while (there := excess(guess + step)) * here > 0:
-        guess, here = guess + step, there
-    return float(guess + step * here / (here - there))
-
-
 def sparse_code(code: ldpc.Code, schedule: str, ebn0_db: tuple[float, float]) -> None:
     plain = ldpc.Decoder(code, "min-sum", schedule, max_iter=5)
-    exact = needed_ebn0(plain.replace(rule="sum-product"), sum(ebn0_db) / 2)
+    needed = partial(needed_ebn0, fer=1e-2, errors=2000, step=0.1)
+    exact = needed(plain.replace(rule="sum-product"), start=sum(ebn0_db) / 2)
     print(f"\n{code.name}, {schedule}: sum-product needs {exact:.2f} dB")
     guess = round(exact + 0.1, 1)
     scaled = [plain.replace(rule="normalized-min-sum", scale=scale) for scale in SCALES]
@@ -52,7 +58,7 @@ def sparse_code(code: ldpc.Code, schedule: str, ebn0_db: tuple[float, float]) ->
         per_edge.replace(precision="int8"),
         learned.train(plain, ebn0_db, per="circulant"),
     ]:
-        print(f"{decoder.label} | {needed_ebn0(decoder, guess) - exact:+.2f} dB", flush=True)
+        print(f"{decoder.label} | {needed(decoder, start=guess) - exact:+.2f} dB", flush=True)
 
 
 if __name__ == "__main__":

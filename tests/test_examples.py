@@ -1,14 +1,11 @@
 """Every script in examples/ runs, and shows what it says that it shows."""
 
-import os
 import re
-import subprocess
-import sys
 
 import pytest
 
 from examples import _fashion_mnist
-from tests.support import ROOT
+from tests.support import ROOT, run_script
 
 # What a script must print. One that is not listed must print something.
 EXPECTED = {
@@ -37,15 +34,6 @@ def test_an_example_runs(script, tmp_path):
     source = script.read_text(encoding="utf-8")
     if "_fashion_mnist" in source and not _fashion_mnist.FOLDER.is_dir():
         pytest.skip(_fashion_mnist.MISSING)
-    process = subprocess.run(
-        [sys.executable, script, *(["--quick"] if "--quick" in source else [])],
-        cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": str(ROOT), "MPLBACKEND": "agg"},
-        capture_output=True,
-        text=True,
-        timeout=300,
-        check=False,
-    )
-    assert process.returncode == 0, process.stderr
+    process = run_script(script, *["--quick"] * ("--quick" in source), cwd=tmp_path)
     for pattern in EXPECTED.get(script.stem, [r"\S"]):
         assert re.search(pattern, process.stdout), process.stdout

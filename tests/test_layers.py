@@ -73,6 +73,14 @@ def test_python_imports_run_one_way():
     assert faults(ROOT / "pybp", "*.py", wrong_imports) == {}
 
 
+@pytest.mark.parametrize("folder", ["pybp", "benchmarks", "examples", "tools"])
+def test_only_tests_import_tests(folder):
+    def find(_, source):
+        return re.findall(r"^\s*(?:from|import) tests\b.*", source, re.MULTILINE)
+
+    assert faults(ROOT / folder, "*.py", find) == {}
+
+
 def test_cpp_includes_run_one_way():
     assert faults(ROOT / "csrc", "*.?pp", wrong_includes) == {}
 

@@ -1,28 +1,18 @@
 #include "runtime/decoder_training.hpp"
 
-#include "bindings/arrays.hpp"
+#include "bindings/channel_record.hpp"
 #include "bindings/gil.hpp"
+#include "bindings/network_records.hpp"
 
 namespace pybp {
 namespace {
-
-UpdateRule read_update_rule(py::handle record) {
-  const auto name = record.attr("method").cast<std::string>();
-  const auto number = [&](const char* field) { return record.attr(field).cast<double>(); };
-  return {name == "adam"       ? Method::adam
-          : name == "nesterov" ? Method::nesterov
-          : name == "momentum" ? Method::momentum
-                               : Method::sgd,
-          number("beta1"), number("beta2"), number("epsilon"), number("weight_decay")};
-}
 
 void train(const Decoder& decoder, py::handle steps) {
   const DecoderWeights& weights = decoder.weights();
   DecoderTraining training;
   training.count = (weights.count + weight_padding - 1) / weight_padding * weight_padding;
-  training.rule = read_update_rule(steps.attr("rule"));
-  const py::tuple key = steps.attr("key");
-  for (Size i = 0; i < 4; ++i) training.key.words[i] = key[i].cast<uint32_t>();
+  training.rule = read_rule(steps.attr("rule"));
+  training.key = random_key(steps.attr("key"));
   training.lowest_db = steps.attr("lowest_db").cast<double>();
   training.highest_db = steps.attr("highest_db").cast<double>();
   training.batch_size = steps.attr("batch_size").cast<Size>();

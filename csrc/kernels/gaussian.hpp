@@ -1,29 +1,10 @@
 // Standard normal numbers by the Box-Muller transform, which has no branch and an exact tail.
 #pragma once
 
+#include "kernels/logarithm.hpp"
 #include "kernels/threefry.hpp"
 
 namespace pybp::PYBP_ISA {
-
-// Horner's rule, highest power first.
-template <size_t terms>
-PYBP_INLINE Vec<float> polynomial(Vec<float> x, const float (&series)[terms]) {
-  Vec<float> sum(series[0]);
-  PYBP_UNROLL
-  for (size_t i = 1; i < terms; ++i) sum = fma(sum, x, Vec<float>(series[i]));
-  return sum;
-}
-
-// ln(x / 2^shift) for positive normal x, without the special cases of a library's version.
-PYBP_INLINE Vec<float> plain_logarithm(Vec<float> x, int32_t shift = 0) {
-  // Fits ln(1 + f) / f, where 1 + f lies between the square roots of 1/2 and 2.
-  constexpr float series[] = {-0.0989535074F, 0.161262479F, -0.172782061F, 0.199133479F,
-                              -0.24968907F,   0.33334606F,  -0.500003751F, 0.999999968F};
-  constexpr int32_t root_half = 0x3F3504F3, fraction = (1 << 23) - 1;
-  const Vec<int32_t> bits = bitwise_cast<int32_t>(x) - (root_half + (shift << 23));
-  const Vec<float> f = bitwise_cast<float>((bits & fraction) + root_half) - 1.0F;
-  return fma(polynomial(f, series), f, batch_cast<float>(bits >> 23) * 0.693147181F);
-}
 
 PYBP_INLINE Vec<float> signed_to_float(Words x) {
   return batch_cast<float>(bitwise_cast<int32_t>(x));

@@ -5,8 +5,6 @@ import numpy as np
 from pybp import ldpc
 from pybp._rules import HARD_RULES, MIN_SUM_RULES, SOFT_RULES
 
-HAMMING = [[1, 1, 0, 1, 1, 0, 0], [1, 0, 1, 1, 0, 1, 0], [0, 1, 1, 1, 0, 0, 1]]
-
 SOFT_SETTINGS = [
     {"rule": rule, "precision": precision, "schedule": schedule}
     for rule in SOFT_RULES

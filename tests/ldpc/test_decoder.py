@@ -13,7 +13,6 @@ from pybp import ldpc
 from pybp._rules import HARD_RULES, SUM_PRODUCT_RULES
 from tests.ldpc.decoding import (
     ALL_SETTINGS,
-    HAMMING,
     SOFT_SETTINGS,
     assert_same_results,
     decode_fully,
@@ -22,6 +21,7 @@ from tests.ldpc.decoding import (
     noisy_frames,
     syndromes,
 )
+from tests.ldpc.oracles import HAMMING
 from tests.support import assert_answers_ctrl_c
 
 REGULAR = ldpc.codes.regular(204, 3, 6, seed=0)

@@ -10,15 +10,6 @@ SCHEDULES = ["layered", "flooding"]
 PRECISIONS = ["float32", "float64", "int8"]
 
 
-def bch_63_45():
-    """The cyclic parity-check matrix, from h(x) = (x^63 + 1) / g(x)."""
-    generator, rest, h = 0o1701317, 1 << 63 | 1, []
-    for power in range(45, -1, -1):
-        h.append(rest >> (power + 18) & 1)
-        rest ^= h[-1] * generator << power
-    return ldpc.Code([np.roll(h + [0] * 17, row) for row in range(18)], name="BCH (63, 45)")
-
-
 def ragged_code():
     """Rows of every degree from 0 to 13."""
     rng = np.random.default_rng(0)

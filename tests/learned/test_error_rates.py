@@ -1,11 +1,9 @@
 """Trained decoders, against the figures in docs/trained-decoders.md."""
 
-import numpy as np
 import pytest
 
+from benchmarks.trained_error_rates import bch_63_45, ber_of_all_bits
 from pybp import ldpc, learned
-from tests.ldpc.decoding import noisy_frames
-from tests.learned.support import bch_63_45
 from tests.support import shared_file
 
 
@@ -13,14 +11,6 @@ from tests.support import shared_file
 def trained_bch():
     decoder = ldpc.Decoder(bch_63_45(), "min-sum", "flooding", max_iter=5)
     return learned.train(decoder, ebn0_db=(3, 8), steps=3000, batch_size=120)
-
-
-def ber_of_all_bits(decoder, ebn0_db, frames):
-    rates = []
-    for seed in range(frames // 100_000):
-        messages, llr = noisy_frames(decoder.code, 100_000, ebn0_db, seed)
-        rates.append((decoder.decode(llr).codeword != decoder.code.encode(messages)).mean())
-    return np.mean(rates)
 
 
 def frame_errors(decoder, ebn0_db, frames=200_000):

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
+from benchmarks.trained_error_rates import bch_63_45
 from pybp import _backend, learned, nn
 from pybp._reference import learned as twin
-from tests.learned.support import CODES, SCHEDULES, bch_63_45, weighted
+from tests.learned.support import CODES, SCHEDULES, weighted
 from tests.support import on_reference
 
 every_schedule = pytest.mark.parametrize("schedule", SCHEDULES)

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 
 import pybp
+from benchmarks.trained_error_rates import bch_63_45
 from pybp import ldpc, learned, nn
 from pybp._reference import learned as twin
 from pybp.nn._training import DivergenceError
-from tests.ldpc.decoding import HAMMING, noisy_frames
-from tests.learned.support import CODES, SCHEDULES, bch_63_45, weighted
+from tests.ldpc.decoding import noisy_frames
+from tests.ldpc.oracles import HAMMING
+from tests.learned.support import CODES, SCHEDULES, weighted
 from tests.support import assert_answers_ctrl_c, on_reference
 
 BCH = ldpc.Decoder(bch_63_45(), "min-sum", "flooding", max_iter=3)

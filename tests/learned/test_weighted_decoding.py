@@ -7,7 +7,6 @@ import pytest
 
 from pybp import ldpc
 from tests.ldpc.decoding import (
-    HAMMING,
     assert_same_results,
     awkward_circulant_code,
     decode_fully,
@@ -15,6 +14,7 @@ from tests.ldpc.decoding import (
     noisy_frames,
     syndromes,
 )
+from tests.ldpc.oracles import HAMMING
 from tests.learned.support import CODES, PRECISIONS, SCHEDULES, random_weights, weighted
 from tests.support import on_reference
 

@@ -1,5 +1,6 @@
 """Code compiled against pybp/cython_ops.pxd gets the results of pybp.ops."""
 
+import re
 import runpy
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -16,10 +17,12 @@ each_dtype = pytest.mark.parametrize("dtype", [np.float32, np.float64])
 
 @pytest.fixture(scope="module")
 def probe(tmp_path_factory):
-    """Compiles the probe and the example outside the checkout, and puts both on the path."""
+    """Compiles the probe, the example and the manual's block, and puts them on the path."""
     folder = tmp_path_factory.mktemp("cython")
     for source in (ROOT / "tests" / "cython_probe.pyx", EXAMPLE / "schedule.pyx"):
         shutil.copy(source, folder)
+    page = (ROOT / "docs" / "cython.md").read_text("utf-8")
+    (folder / "kernels.pyx").write_text("".join(re.findall("```cython\n(.*?)```", page, re.DOTALL)))
     cythonize = "from Cython.Build.Cythonize import main; main(['-i', '*.pyx'])"
     run_python(cythonize, cwd=folder, CFLAGS="-O0", PYTHONPATH=str(ROOT))
     with pytest.MonkeyPatch.context() as patch:
@@ -96,3 +99,11 @@ def test_threads_may_call_check_node_at_once(probe):
 def test_the_example_schedule_matches_the_layered_decoder(probe, capsys):
     runpy.run_path(str(EXAMPLE / "compare.py"))
     assert "the posteriors match" in capsys.readouterr().out
+
+
+def test_the_manuals_block_runs(probe):
+    kernels = __import__("kernels")
+    x, messages = np.zeros(3, np.float32), np.array([[2.0, -1, 3]])
+    kernels.squash(x)
+    kernels.update(messages)
+    assert (x.tolist(), messages.tolist()) == ([0.5] * 3, [[-0.8, 1.6, -0.8]])

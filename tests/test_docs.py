@@ -43,3 +43,12 @@ def test_the_links_of_a_page_lead_to_files(page):
     prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
     targets = re.findall(r"\]\(([^)#:]+)[#)]", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_each_equation_points_to_a_function_that_exists():
+    page = (ROOT / "docs" / "algorithms.md").read_text(encoding="utf-8")
+    pointers = re.findall(r"\| ([^|]*) in `([\w/]+\.hpp)` \|", page)
+    assert len(pointers) == page.count(".hpp")
+    for names, file in pointers:
+        source = (ROOT / "csrc" / "kernels" / file).read_text(encoding="utf-8")
+        assert [name for name in re.findall(r"`(\w+)`", names) if name not in source] == []

@@ -82,6 +82,18 @@ def test_out_may_overlap_the_input(backend, size, out_part):
     np.testing.assert_array_equal(out, expected)
 
 
+@pytest.mark.parametrize("size", [100, 600_000])
+@pytest.mark.parametrize("out_part", [np.s_[:-3], np.s_[1:-2], np.s_[3:], np.s_[:2:-1]])
+@pytest.mark.parametrize("shared", [0, 1], ids=["y", "grad"])
+def test_out_may_overlap_either_input_of_the_backward_pass(backend, size, out_part, shared):
+    buffers = np.random.default_rng(0).random((2, size))
+    (y, grad), out = buffers[:, 1:-2], buffers[shared, out_part]
+    expected = grad * (y * (1 - y))
+    with pybp.config(threads=2):
+        assert ops.sigmoid_backward(y, grad, out=out) is out
+    np.testing.assert_array_equal(out, expected)
+
+
 def test_other_input_is_converted_and_broadcast(backend):
     assert ops.sigmoid([0, 0]).dtype == np.float64
     assert ops.sigmoid(np.zeros(2, np.float16)).dtype == np.float32

@@ -4,11 +4,10 @@ import math
 import os
 import shutil
 
-import numpy as np
 import pytest
 
 import pybp
-from pybp import _config, _cores, ldpc
+from pybp import _config, _cores
 from pybp._files import replace_atomically
 from tests.support import ROOT, run_python
 
@@ -85,9 +84,24 @@ def test_a_forked_child_computes_on_threads():
 
 
 def test_flush_to_zero_stays_inside_the_kernels():
-    ldpc.Decoder(ldpc.codes.regular(12, 2, 4)).decode(np.ones(12))
-    pybp.ops.sigmoid(np.zeros(10**6))
-    assert np.finfo(np.float32).tiny / np.float32(2) > 0
+    run_python("""
+        import contextlib
+        import numpy as np
+
+        def check(*_):
+            assert np.finfo(np.float32).tiny / np.float32(2) > 0
+
+        import pybp
+        check()
+        decoder = pybp.ldpc.Decoder(pybp.ldpc.codes.regular(12, 2, 4))
+        check(decoder.decode(np.ones(12)), pybp.ops.sigmoid(np.zeros(10**6)))
+        check(pybp.ldpc.simulate(decoder, 1), pybp.learned.train(decoder, 1, steps=1))
+        net = pybp.nn.LMS(1)
+        check(net.fit([[1]], [1], callback=check))
+        with contextlib.suppress(pybp.nn.DivergenceError):
+            net.fit([[1e30]], [1])
+        check()
+    """)
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs affinity masks")
@@ -130,10 +144,12 @@ def test_a_containers_quota_is_read(tmp_path, groups, files, cores):
     assert _cores.cgroup_quota(tmp_path) == cores
 
 
-def test_a_quota_caps_a_large_host(monkeypatch):
+@pytest.mark.parametrize(("allowed", "quota"), [(96, 2.0), (2, math.inf)], ids=["quota", "mask"])
+def test_two_cores_of_a_large_host_give_two_threads(monkeypatch, allowed, quota):
     monkeypatch.setattr(os, "environ", {})
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(96)), raising=False)
-    monkeypatch.setattr(_cores, "cgroup_quota", lambda: 2.0)
+    monkeypatch.setattr(os, "cpu_count", lambda: 96)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(allowed)), raising=False)
+    monkeypatch.setattr(_cores, "cgroup_quota", lambda: quota)
     assert _cores.default_threads() == 2
 
 
@@ -171,3 +187,36 @@ def test_a_failed_write_leaves_the_earlier_file_and_no_draft(tmp_path):
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (b"old", [path])
     write(b"er")
     assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"newer", 0o600)
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        ("code.alist", "code.write"),
+        ("decoder.safetensors", "ldpc.Decoder(code).save"),
+        ("curve.csv", "curve.write"),
+        ("run.json", "curve.write"),
+        ("curve.svg", "curve.plot"),
+        ("net.onnx", "nn.MLP([30, 30]).to_onnx"),
+    ],
+)
+def test_a_kill_while_saving_leaves_the_earlier_file_whole(tmp_path, name, save):
+    (path := tmp_path / name).write_bytes(b"old")
+    # The system ends the child in the middle of the write, when the file outgrows its quota.
+    run_python(f"""
+        import os, resource, signal, sys
+        from pybp import ldpc, nn
+        sys.dont_write_bytecode = True
+        code = ldpc.codes.wimax(576, "1/2")
+        curve = ldpc.simulate(ldpc.Decoder(code), 0, max_frames=1)
+        {save}({str(path.with_stem("whole"))!r})
+        if os.fork() == 0:
+            signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+            {save}({str(path)!r})
+            os._exit(0)
+        assert os.waitstatus_to_exitcode(os.wait()[1]) == -signal.SIGXFSZ
+    """)
+    assert path.read_bytes() == b"old"
+    assert [draft.stat().st_size for draft in tmp_path.glob(".pybp-*.tmp")] == [100]

@@ -9,6 +9,7 @@ NOTEBOOK = """
 import sys, types
 kernel = types.SimpleNamespace(config={"IPKernelApp": {}})
 sys.modules |= {"ipykernel": types.ModuleType("ipykernel"), "ipywidgets": None}
+sys.modules["ipykernel.zmqshell"] = types.ModuleType("zmqshell")
 sys.modules["IPython"] = types.SimpleNamespace(get_ipython=lambda: kernel)
 from pybp import nn
 net = nn.MLP([1, 1])

@@ -17,6 +17,10 @@ install_and_run() {
 wheel=$(ls "$root"/dist/*.whl)
 [[ $(uname) != Linux || $wheel == *manylinux* ]] || { echo "no manylinux tag: $wheel"; exit 1; }
 (($(wc -c < "$wheel") < 10000000)) || { echo "10 MB or more: $wheel"; exit 1; }
+contents=$(python -m zipfile --list "$wheel")
+for file in pybp/py.typed pybp/cython_ops.pxd /LICENSE /xsimd.txt /pybind11.txt; do
+  [[ $contents == *"$file "* ]] || { echo "no $file in $wheel"; exit 1; }
+done
 install_and_run "$wheel" Cython setuptools
 cp "$root"/examples/cython_schedule/{schedule.pyx,compare.py} .
 CFLAGS=-O0 venv/bin/cythonize --inplace --quiet schedule.pyx > /dev/null

@@ -3,6 +3,7 @@ import pytest
 
 from pybp import ldpc
 from pybp.ldpc import codes
+from tests.ldpc.decoding import noisy_frames
 from tests.ldpc.oracles import assert_encodes, random_messages, same_matrix
 from tests.support import shared_file
 
@@ -43,14 +44,27 @@ def test_the_output_equals_sionnas_at_every_lifting(lifting):
     assert_equals_sionna(10 * lifting - 1, 45 * lifting, base_graph=2)
 
 
-@pytest.mark.parametrize(("base_graph", "blocks"), [(1, 22), (2, 10)])
-def test_k_on_both_sides_of_each_lifting_boundary(base_graph, blocks):
-    for lifting, larger in zip(LIFTINGS, [*LIFTINGS[1:], None], strict=True):
-        for k, expected in [(blocks * lifting, lifting), (blocks * lifting + 1, larger)]:
-            if expected:
-                code = codes.nr(k, 3 * k // 2, base_graph=base_graph)
-                assert code.lifting == expected or (base_graph == 2 and k <= 640)
-                assert_encodes(code, frames=1)
+def expected_lifting(k, base_graph):
+    """Section 5.2.2: base graph 2 fills fewer of its blocks with a short message."""
+    blocks = 22 if base_graph == 1 else [6, 8, 9, 10][np.searchsorted([192, 560, 640], k)]
+    return LIFTINGS[np.searchsorted(LIFTINGS, k / blocks)]
+
+
+def assert_decodes(code):
+    messages, llr = noisy_frames(code, 2, 14)
+    assert np.array_equal(ldpc.Decoder(code).decode(llr).message, messages)
+
+
+@pytest.mark.parametrize(("base_graph", "largest"), [(1, 8448), (2, 3840)])
+def test_k_on_both_sides_of_each_lifting_boundary(base_graph, largest):
+    sizes = np.arange(1, largest + 1)
+    liftings = [expected_lifting(k, base_graph) for k in sizes]
+    last = sizes[:-1][np.diff(liftings) != 0]
+    for k in {*last, *last + 1, largest}:
+        code = codes.nr(k, 3 * k // 2 + 12, base_graph=base_graph)
+        assert code.lifting == liftings[k - 1]
+        assert_encodes(code, frames=1)
+        assert_decodes(code)
 
 
 @pytest.mark.parametrize("k", [1, 3, 100, 3840, 3841])
@@ -61,6 +75,7 @@ def test_rate_one_tenth_repeats_the_buffer(k):
     period = len(set(code.sent))
     assert np.array_equal(code.sent[period:], code.sent[: code.n - period])
     assert_encodes(code)
+    assert_decodes(code)
 
 
 def test_rows_whose_parity_is_never_sent_are_left_out():

@@ -49,7 +49,7 @@ def test_the_files_of_version_1_still_load():
         assert decoder.fingerprint == "e0f53ae697a09708da052bdb3943f80f"
         assert decoder.weights.loss.shape == (5,)
         posteriors = decoder.decode(np.cos(np.arange(decoder.code.n)) + 0.7, soft=True).llr
-        assert posteriors.sum() == pytest.approx(1000000015047466219876688855040.0000, rel=1e-5)
+        assert np.delete(posteriors, decoder.code.shortened).sum() == pytest.approx(27.57866)
 
 
 def test_a_file_for_another_code_is_refused(path):

@@ -240,3 +240,15 @@ def test_late_divergence_keeps_the_epochs_before_it():
     with pytest.raises(nn.DivergenceError, match="epoch 4"):
         net.fit(X, y, 9, 8, optimizer, validation_data=(X, y))
     assert_same_state(net, expected)
+
+
+@pytest.mark.usefixtures("backend")
+def test_memory_mapped_data_gives_the_same_result_and_no_file_is_changed(tmp_path):
+    given = {"X": np.float32(PIXELS), "y": LABELS, "sample_weight": np.arange(40.0)}
+    mapped = {}
+    for name, array in given.items():
+        np.save(tmp_path / name, array)
+        mapped[name] = np.load(tmp_path / f"{name}.npy", mmap_mode="r+")
+    expected = fitted(**copy.deepcopy(given), class_weight="balanced")
+    assert_same_state(fitted(**mapped, class_weight="balanced"), expected)
+    np.testing.assert_equal(mapped, given)

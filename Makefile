@@ -79,7 +79,8 @@ check-aarch64: .venv/tools
 
 check-oldest: .venv/tools
 	tools/test_python.sh oldest $(OLDEST_PYTHON) \
-	  "numpy==1.26.*" "scipy==1.13.*" "safetensors==0.5.*" "tqdm==4.66.*"
+	  "numpy==1.26.*" "scipy==1.13.*" "safetensors==0.5.*" "tqdm==4.66.*" \
+	  "matplotlib==3.8.*" "onnx==1.16.*"
 
 check-newest: .venv/tools
 	tools/test_python.sh newest $(NEWEST_PYTHON)

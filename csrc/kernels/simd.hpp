@@ -395,6 +395,34 @@ PYBP_INLINE Vec<T> clamp(Vec<T> x, T low, T high) {
   return min(max(x, Vec<T>(low)), Vec<T>(high));
 }
 
+// 2 (sqrt(x) + y) within 2 ULP, for x that is zero or a positive normal number. An estimate and a
+// step of Newton's method, less its halving, are quicker than the divider.
+template <class T>
+PYBP_INLINE Vec<T> twice_root_plus(Vec<T> x, T y) {
+#if defined(__AVX512F__)
+  if constexpr (std::is_same_v<T, float>) {
+    const Vec<T> inverse = _mm512_rsqrt14_ps(max(x, Vec<T>(std::numeric_limits<T>::min())));
+    const Vec<T> root = x * inverse;
+    return fma(root, fnma(root, inverse, Vec<T>(3)), Vec<T>(2 * y));
+  }
+#endif
+  return fma(sqrt(x), Vec<T>(2), Vec<T>(2 * y));
+}
+
+// Where `has_look_up`: table[i] * 2^floor(k), for the i in the lowest 5 bits of `index`.
+#if defined(__AVX512F__)
+template <class T>
+constexpr bool has_look_up = std::is_same_v<T, float>;
+
+PYBP_INLINE Vec<float> look_up_scaled(const float (&table)[32], Vec<float> index, Vec<float> k) {
+  const auto i = bitwise_cast<int32_t>(index);
+  return _mm512_scalef_ps(_mm512_permutex2var_ps(load(table), i, load(table + 16)), k);
+}
+#else
+template <class T>
+constexpr bool has_look_up = false;
+#endif
+
 // x * 2^k, for whole numbers k that are exponents of normal numbers, or one above.
 template <class T>
 PYBP_INLINE Vec<T> times_power_of_two(Vec<T> x, Vec<T> k) {

@@ -16,6 +16,7 @@ from tests.nn.support import (
     assert_close,
     assert_fit_matches_reference,
     assert_passes_match_reference,
+    assert_same_state,
     mlp,
     problem,
 )
@@ -141,6 +142,51 @@ def test_layers_too_large_for_the_cache():
     assert_passes_match_reference(net, X, y)
     for rows in (1, 9):
         np.testing.assert_array_equal(net.predict(X[:rows]), net.predict(X)[:rows])
+
+
+def with_zeros(X, share):
+    return X * (np.random.default_rng(1).random(X.shape) >= share)
+
+
+@each_dtype
+@pytest.mark.parametrize("share", [0.5, 0.9, 1])
+@pytest.mark.parametrize("inputs", [32, 63, 64, 65, 131, 200, 1024, 1100])
+def test_products_that_skip_zeros(dtype, share, inputs):
+    for rows in (16, 33, 67, 259):
+        net = mlp([inputs, 129, 70, 3], "relu", dtype=dtype)
+        X, y = problem(net, rows)
+        X = with_zeros(X, share)
+        # A single row goes through the plain product.
+        np.testing.assert_array_equal([net.predict(row) for row in X], net.predict(X))
+        assert_passes_match_reference(net, X, y)
+        assert_fit_matches_reference(net, X, y, batch_size=None, optimizer=OPTIMIZERS[1])
+
+
+@each_dtype
+@pytest.mark.parametrize("share", [0, 0.9])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"batch_size": 5},
+        {"batch_size": 67, "shuffle": False},
+        {"batch_size": 67, "clip_norm": 0.1},
+        {"batch_size": 67, "precision": "bfloat16"},
+        {"batch_size": None},
+    ],
+    ids=str,
+)
+def test_long_rows_read_in_place_train_like_copied_ones(dtype, share, settings):
+    if dtype == "float64":
+        settings = settings | {"precision": None}
+    for inputs in (129, 161, 208):
+        X, y = problem(mlp([inputs, 3], dtype=dtype), 530)
+        X = with_zeros(X, share)
+        among_nan = np.pad(X[::-1], [(0, 0), (1, 2)], constant_values=np.nan)[::-1, 1:-2]
+        scattered = np.repeat(X, 2, axis=1)[:, ::2]
+        nets = [mlp([inputs, 81, 3], dtype=dtype) for _ in range(3)]
+        for net, form in zip(nets, (scattered, X, among_nan), strict=True):
+            net.fit(form, y, **settings)
+            assert_same_state(net, nets[0])
 
 
 @each_dtype

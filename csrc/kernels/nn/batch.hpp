@@ -72,7 +72,7 @@ class BatchRunner {
     if (model_.gradient) return learn_by_stored_gradient(batch, update);
     if (ColumnShare<T>::applies(model_, worker_)) return learn_by_columns(batch, update);
     return for_each_chunk(batch, true, [&](const Chunk& chunk, bool, bool) {
-      for (Patch<T>& patch : patches_) learn_patch(patch, *patch.weights, chunk.rows, update);
+      for (Patch<T>& patch : patches_) learn_patch(patch, *patch.weights, chunk, update);
     });
   }
 
@@ -85,7 +85,8 @@ class BatchRunner {
       for (Patch<T>& patch : patches_) {
         T* const gradient = model_.gradient + patch.offset;
         lookahead_.clear();
-        if (!patch.is_sparse()) find_gradient(patch, {0, chunk.rows}, !first, gradient, lookahead_);
+        if (!patch.is_sparse())
+          find_gradient(patch, chunk.selection, {0, chunk.rows}, !first, gradient, lookahead_);
         if (!last) continue;
         complete_gradient(patch, gradient);
         finish(patch);
@@ -108,13 +109,13 @@ class BatchRunner {
   }
 
   // The usual case: a patch's gradient is used at once, and never leaves the L1 cache.
-  PYBP_INLINE void learn_patch(Patch<T>& patch, const Weights<T>& weights, Size rows,
+  PYBP_INLINE void learn_patch(Patch<T>& patch, const Weights<T>& weights, const Chunk& chunk,
                                const Update<T>& update) {
     T* const gradient = model_.patch_scratch + worker_.rank * patch_rows * panel_width<T>;
     Patch<T> with_sources = patch;
     with_sources.weights = &weights;
-    look_to_update(model_, with_sources, rows, lookahead_);
-    find_gradient(with_sources, {0, rows}, false, gradient, lookahead_);
+    look_to_update(model_, patch, lookahead_);
+    find_gradient(with_sources, chunk.selection, {0, chunk.rows}, false, gradient, lookahead_);
     complete_gradient(patch, gradient);
     apply(patch, update, 1, gradient);
   }
@@ -134,10 +135,9 @@ class BatchRunner {
     }
     if (worker_.wait()) return false;
     if (worker_.rank == 0) add_losses(chunk.rows);
-    for (Patch<T>& patch : columns.patches())
-      learn_patch(patch, columns.weights(), chunk.rows, update);
+    for (Patch<T>& patch : columns.patches()) learn_patch(patch, columns.weights(), chunk, update);
     for (Patch<T>& patch : columns.later_patches())
-      learn_patch(patch, *patch.weights, chunk.rows, update);
+      learn_patch(patch, *patch.weights, chunk, update);
     worker_.wait();
     return true;
   }
@@ -153,7 +153,8 @@ class BatchRunner {
       for (Size first = rows.begin; first < rows.end; first += block_rows_) {
         const Range block{first, smaller(first + block_rows_, rows.end)};
         const Size next = block.end < rows.end ? block.end : chunk.rows + rows.begin;
-        look_to_inputs(model_, chunk.selection.from(next), rows.size(), lookahead_);
+        look_to_inputs(model_, chunk.selection.from(next), rows.size(), model_.layers[1].width,
+                       lookahead_);
         pass_through(chunk, {{block}, {}, &worker_}, with_deltas);
       }
       if (done > 0) worker_.interrupted();

@@ -17,23 +17,28 @@ struct RoundedRows {
 
 // `rows` must begin at an even row. A missing partner is zero.
 template <class T>
-PYBP_NOINLINE void round_rows(Matrix<T> from, Range rows, Size columns, RoundedRows<T> to) {
+PYBP_NOINLINE void round_rows(Rows<T> from, Range rows, Size columns, RoundedRows<T> to) {
   if constexpr (has_bfloat16<T>) {
-    const Vec<T> zero(0);
     for (Size row = rows.begin; row < rows.end; row += 2) {
-      const bool has_below = row + 1 < rows.end;
-      for (Size left = 0; left < columns; left += 2 * lanes<T>) {
-        const Size right = left + lanes<T>;
-        const bool has_right = right < columns;
-        const Vec<T> a = load(from.row(row) + left);
-        const Vec<T> b = has_right ? load(from.row(row) + right) : zero;
-        const Vec<T> c = has_below ? load(from.row(row + 1) + left) : zero;
-        const Vec<T> d = has_below && has_right ? load(from.row(row + 1) + right) : zero;
-        store(to.column_pairs.row(row) + left / 2, bfloat16_concatenated(a, b));
-        if (has_below) store(to.column_pairs.row(row + 1) + left / 2, bfloat16_concatenated(c, d));
-        store(to.row_pairs.row(row / 2) + left, bfloat16_paired(a, c));
-        if (has_right) store(to.row_pairs.row(row / 2) + right, bfloat16_paired(b, d));
-      }
+      const bool has_lower = row + 1 < rows.end;
+      const T *const upper = from.row(row), *const lower = from.row(row + has_lower);
+      T *const upper_pairs = to.column_pairs.row(row), *const row_pairs = to.row_pairs.row(row / 2);
+      T* const lower_pairs = to.column_pairs.row(row + 1);
+      // Two vectors of each row, of which `count` columns are real.
+      const auto round = [&](Size left, Size count) PYBP_LAMBDA_INLINE {
+        const auto read = [&](const T* values, Size column) PYBP_LAMBDA_INLINE {
+          return load_within(values + left, column, count);
+        };
+        const Vec<T> a = read(upper, 0), b = read(upper, lanes<T>);
+        const Vec<T> c = has_lower ? read(lower, 0) : T(0), d = has_lower ? read(lower, lanes<T>) : T(0);
+        store(upper_pairs + left / 2, bfloat16_concatenated(a, b));
+        if (has_lower) store(lower_pairs + left / 2, bfloat16_concatenated(c, d));
+        store(row_pairs + left, bfloat16_paired(a, c));
+        if (count > lanes<T>) store(row_pairs + left + lanes<T>, bfloat16_paired(b, d));
+      };
+      Size left = 0;
+      for (; left + 2 * lanes<T> <= columns; left += 2 * lanes<T>) round(left, 2 * lanes<T>);
+      if (left < columns) round(left, columns - left);
     }
   }
 }

@@ -20,7 +20,7 @@ class ColumnShare {
 
   ColumnShare(const Model<T>& model, const Worker& worker)
       : model_(model), layer_(model.layers[1]), weights_(*layer_.weights) {
-    weights_.sources = model.private_inputs[worker.rank].rows;
+    if (!weights_.reads_in_place) weights_.sources = model.private_inputs[worker.rank].rows;
     weights_.rounded_sources = model.private_inputs[worker.rank].rounded;
     const Size panels = ceil_div(layer_.width, panel_width<T>) / worker.team_size;
     const Size first = worker.rank * panels * panel_width<T>;
@@ -44,10 +44,13 @@ class ColumnShare {
     const Size block_rows = rows_per_block(model_, own.inputs * columns_.size());
     for (Size first = 0; first < chunk.rows; first += block_rows) {
       const Range rows{first, smaller(first + block_rows, chunk.rows)};
-      look_to_inputs(model_, chunk.selection.from(rows.end), chunk.rows, *chunk.lookahead);
-      gather<T>(job.samples.inputs, chunk.selection.from(first), rows.size(), own.inputs,
-                job.architecture.input_scale, own.sources.from(first));
-      apply_weights(own, left_operand(own, own.sources, rows), rows.size(),
+      look_to_inputs(model_, chunk.selection.from(rows.end), chunk.rows, columns_.size(),
+                     *chunk.lookahead);
+      if (!own.reads_in_place) {
+        gather<T>(job.samples.inputs, chunk.selection.from(first), rows.size(), own.inputs,
+                  job.architecture.input_scale, own.sources.from(first));
+      }
+      apply_weights(own, left_operand(own, chunk, rows), rows.size(),
                     layer_.outputs.from(first, columns_.begin), Finish::none, chunk.lookahead);
     }
   }

@@ -10,38 +10,39 @@ namespace pybp::PYBP_ISA {
 
 // z (rows, outputs) = finish(x (rows, inputs) W + b). For rounded weights, x holds column pairs.
 template <class T>
-PYBP_INLINE void apply_weights(const Weights<T>& weights, Matrix<T> x, Size rows, Matrix<T> z,
+PYBP_INLINE void apply_weights(const Weights<T>& weights, Rows<T> x, Size rows, Matrix<T> z,
                                Finish finish, Lookahead* lookahead = nullptr) {
   const bool rounded = weights.is_rounded();
   const Panels<T>& panels = rounded ? weights.rounded_values : weights.values;
   const Size depth = rounded ? panels.rows : weights.inputs;
-  Product<T> product{rows, depth, 0, x.data, x.stride, 1, {}, z};
+  Product<T> product{rows, depth, 0, x, {}, z};
   product.finish = finish;
   product.bfloat16 = rounded;
   product.lookahead = lookahead;
   multiply_panels(product, panels, &weights.values);
 }
 
-// These rows of x, in the form that apply_weights takes.
+// These rows of the chunk's sources, in the form that apply_weights takes.
 template <class T>
-PYBP_INLINE Matrix<T> left_operand(const Weights<T>& weights, Matrix<T> x, Range rows) {
+PYBP_INLINE Rows<T> left_operand(const Weights<T>& weights, const Chunk& chunk, Range rows) {
+  const Rows<T> x = weights.sources_of(chunk.selection);
   if (!weights.is_rounded()) return x.from(rows.begin);
   round_rows(x, rows, weights.inputs, weights.rounded_sources);
-  return weights.rounded_sources.column_pairs.from(rows.begin);
+  return rows_of(weights.rounded_sources.column_pairs).from(rows.begin);
 }
 
 template <class T>
-void dense_forward(const Layer<T>& layer, Range rows, Lookahead* lookahead) {
+void dense_forward(const Layer<T>& layer, const Chunk& chunk, Range rows) {
   const Weights<T>& weights = *layer.weights;
   const Matrix<T> outputs = layer.outputs.from(rows.begin);
-  const Matrix<T> x = left_operand(weights, layer.previous().outputs, rows);
+  const Rows<T> x = left_operand(weights, chunk, rows);
   if (weights.outputs == 1) {
     const T bias = *weights.values.panel(0).row(weights.inputs);
     dot_rows(x, rows.size(), weights.inputs, weights.transposed.data, bias, outputs);
   } else if (layer.activation == Activation::relu) {
-    return apply_weights(weights, x, rows.size(), outputs, Finish::relu, lookahead);
+    return apply_weights(weights, x, rows.size(), outputs, Finish::relu, chunk.lookahead);
   } else {
-    apply_weights(weights, x, rows.size(), outputs, Finish::none, lookahead);
+    apply_weights(weights, x, rows.size(), outputs, Finish::none, chunk.lookahead);
   }
   activate(layer.activation, outputs, rows.size(), layer.width);
 }
@@ -51,7 +52,7 @@ template <class T>
 void dense_backward(const Layer<T>& layer, Range rows, Lookahead* lookahead) {
   const Weights<T>& weights = *layer.weights;
   const bool rounded = weights.is_rounded();
-  if (rounded) round_rows(layer.deltas, rows, layer.width, weights.rounded_deltas);
+  if (rounded) round_rows(rows_of(layer.deltas), rows, layer.width, weights.rounded_deltas);
   const Layer<T>& previous = layer.previous();
   if (!previous.deltas.data) return;
 
@@ -60,7 +61,7 @@ void dense_backward(const Layer<T>& layer, Range rows, Lookahead* lookahead) {
   const Matrix<T> outputs = previous.outputs.from(rows.begin);
   const Matrix<T> deltas = previous.deltas.from(rows.begin);
   const bool is_relu = previous.activation == Activation::relu;
-  Product<T> product{rows.size(), transposed.rows, 0, own.row(rows.begin), own.stride, 1,
+  Product<T> product{rows.size(), transposed.rows, 0, rows_of(own).from(rows.begin),
                      {},          deltas};
   product.finish = is_relu ? Finish::relu_backward : Finish::none;
   product.relu_outputs = outputs;

@@ -18,6 +18,21 @@ struct Selection {
   Size remaining() const { return epoch_size - first; }
 };
 
+template <class T>
+bool has_rows_of(const Table& table) {
+  constexpr Element own = sizeof(T) == 4 ? Element::float32 : Element::float64;
+  return table.element == own && table.column_stride == sizeof(T);
+}
+
+// Null unless the table is a matrix of T as it lies. The kernels only read it.
+template <class T>
+Matrix<T> as_matrix(const Table& table) {
+  constexpr Size size = sizeof(T);
+  const bool is_aligned = (reinterpret_cast<intptr_t>(table.data) | table.row_stride) % size == 0;
+  if (!has_rows_of<T>(table) || !is_aligned) return {};
+  return {reinterpret_cast<T*>(const_cast<char*>(table.data)), table.row_stride / size};
+}
+
 // The processor cannot guess where a shuffled row starts, so it is told this far ahead.
 constexpr Size rows_ahead = 8;
 
@@ -87,7 +102,6 @@ PYBP_INLINE void gather(const Table table, Selection selection, Size rows, Size 
       table.column_stride > table.row_stride) {
     return gather_columns(table, selection.first, rows, columns, scale, to);
   }
-  constexpr Element own = sizeof(T) == 4 ? Element::float32 : Element::float64;
   constexpr Size most_bytes_ahead = 512;
   const Size step = table.column_stride;
   const Size last = padded<T>(columns) - lanes<T>;
@@ -100,7 +114,7 @@ PYBP_INLINE void gather(const Table table, Selection selection, Size rows, Size 
     }
     const char* const bytes = table.data + selection.row(row) * table.row_stride;
     T* const out = to.row(row);
-    if (table.element == own && step == sizeof(T)) {
+    if (has_rows_of<T>(table)) {
       const T* const from = reinterpret_cast<const T*>(bytes);
       for (Size i = 0; i < last; i += lanes<T>) store(out + i, load(from + i) * scale);
       // A masked load would wait for the cache line after the row, which is not on its way.

@@ -3,6 +3,7 @@
 
 #include "kernels/nn/arena.hpp"
 #include "kernels/nn/model.hpp"
+#include "kernels/nn/prefetching.hpp"
 #include "kernels/nn/sequences.hpp"
 
 namespace pybp::PYBP_ISA {
@@ -64,6 +65,17 @@ class Layout {
     Size by_time = wanted;
     while (by_time > 128 && by_time * net.parameter_count > 5'000'000'000) by_time /= 2;
     return smaller(smaller(batch, wanted), smaller(by_memory, by_time));
+  }
+
+  // Whether the first layer's products read the caller's rows, which saves a copy of long ones.
+  bool reads_in_place() const {
+    const Architecture& net = job_.architecture;
+    const Table& inputs = job_.samples.inputs;
+    if (job_.task != Task::train || learns_online(job_) || net.depth() > 0) return false;
+    if (net.layers[1].kind != LayerKind::dense || net.layers[1].width == 1) return false;
+    // Rows a large power of two apart would compete for a few sets of the cache.
+    return has_long_rows(model_) && net.input_scale == 1 && as_matrix<T>(inputs).data &&
+           inputs.row_stride % 1024 != 0;
   }
 
   Size rows_at(Size level) const { return model_.chunk_rows * model_.level[level].rows_per_sample; }
@@ -134,7 +146,7 @@ class Layout {
         layer.activation = Activation::identity;  // Its deltas are the gradient of h.
         if (net.layers[number + 1].kind == LayerKind::last) --layer.level;
       }
-      if (number > 0 || !job_.samples.is_sparse()) {
+      if (number > 0 || !(job_.samples.is_sparse() || reads_in_place())) {
         layer.outputs = arena_.take_matrix<T>(rows_at(layer.level), width);
       }
       const bool is_last = number == net.layer_count - 1;
@@ -193,6 +205,8 @@ class Layout {
     if (is_dense) {
       w.sources = source.outputs;
       w.deltas = layer.deltas;
+      w.reads_in_place = layer.number == 1 && reads_in_place();
+      if (w.reads_in_place) w.sources = as_matrix<T>(job_.samples.inputs);
     } else if (is_recurrent && learns_) {
       w.sources = arena_.take_matrix<T>(rows_at(source.level), inputs);
       w.deltas = arena_.take_matrix<T>(rows_at(source.level), outputs);
@@ -246,7 +260,7 @@ class Layout {
     model_.private_inputs = arena_.take<PrivateInputs<T>>(job_.threads);
     for (Size rank = 0; rank < job_.threads; ++rank) {
       const PrivateInputs<T> own{
-          arena_.take_matrix<T>(model_.chunk_rows, inputs),
+          arena_.take_matrix<T>(reads_in_place() ? 0 : model_.chunk_rows, inputs),
           job_.training.bfloat16 ? take_rounded_rows(inputs) : RoundedRows<T>{}};
       if (!measuring_) model_.private_inputs[rank] = own;
     }

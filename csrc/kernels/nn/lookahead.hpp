@@ -8,6 +8,8 @@ namespace pybp::PYBP_ISA {
 
 constexpr Size cache_line = 64;
 
+enum class Cache { l1 = 3, l2 = 2 };
+
 class Lookahead {
  public:
   // The lines at start + i * step, for i = 0, 1, 2, ... or for the i in a list.
@@ -24,9 +26,16 @@ class Lookahead {
         start += count * step;
     }
 
-    PYBP_INLINE void fetch_one() {
-      __builtin_prefetch(list ? start + *list * step : start, 0, 2);
-      skip(1);
+    // Calls between() after each line.
+    template <Cache cache, class Function>
+    PYBP_INLINE void fetch(Function between) const {
+      constexpr int hint = static_cast<int>(cache);
+      if (list) {
+        for (const int64_t* i = list; i < list + lines; ++i, between())
+          __builtin_prefetch(start + *i * step, 0, hint);
+      } else {
+        for (Size i = 0; i < lines; ++i, between()) __builtin_prefetch(start + i * step, 0, hint);
+      }
     }
   };
 
@@ -52,6 +61,11 @@ class Lookahead {
     rest.skip(taken.lines);
     next_ += rest.lines == 0;
     return taken;
+  }
+
+  // Fetches up to so many lines at once.
+  PYBP_INLINE void fetch(Size most) {
+    if (!empty()) take(most).fetch<Cache::l2>([] {});
   }
 
  private:

@@ -29,6 +29,32 @@ struct Matrix {
   }
 };
 
+// Rows to read: those of a matrix, or some of the caller's, which have no padding.
+template <class T>
+struct Rows {
+  const T* data = nullptr;
+  Size stride = 0;
+  const int64_t* list = nullptr;  // null for 0, 1, 2, ...
+
+  const T* row(Size index) const { return data + (list ? list[index] : index) * stride; }
+  Rows from(Size first_row, Size first_column = 0) const {
+    if (list) return {data + first_column, stride, list + first_row};
+    return {row(first_row) + first_column, stride};
+  }
+};
+
+template <class T>
+Rows<T> rows_of(Matrix<T> matrix) {
+  return {matrix.data, matrix.stride};
+}
+
+// The vector at `column` of a row without padding. Lanes past its end are zero.
+template <class T>
+PYBP_INLINE Vec<T> load_within(const T* row, Size column, Size columns) {
+  if (column + lanes<T> <= columns) return load(row + column);
+  return column < columns ? load_first(row + column, columns - column) : Vec<T>(0);
+}
+
 // A product keeps this many vectors of each result row in registers.
 constexpr Size panel_vectors = vector_registers / 8;
 template <class T>
@@ -46,6 +72,12 @@ struct Panels {
   Matrix<T> panel(Size column) const {
     if (stride != 0) return {data + column, stride};
     return {data + column * rows, width(column)};
+  }
+
+  // From any row and column on, as far as the end of that column's panel.
+  Matrix<T> from(Size row, Size column) const {
+    const Size within = column % panel_width<T>;
+    return panel(column - within).from(row, within);
   }
 
   // Some whole panels.

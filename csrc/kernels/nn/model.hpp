@@ -27,6 +27,14 @@ struct Weights {
   Panels<T> rounded_values = {};
   RoundedRows<T> rounded_sources = {}, rounded_deltas = {};
 
+  // Whether `sources` is the caller's array of inputs, in which a chunk's rows lie scattered.
+  bool reads_in_place = false;
+
+  Rows<T> sources_of(Selection chunk) const {
+    if (!reads_in_place) return rows_of(sources);
+    return Rows<T>{sources.data, sources.stride, chunk.order}.from(chunk.first);
+  }
+
   bool is_rounded() const { return has_bfloat16<T> && rounded_values.data; }
 };
 

@@ -54,7 +54,7 @@ PYBP_INLINE void update_vector(const Update<T>& u, const Learnt<T>& learnt, Size
     const V square = fma(V(u.beta2), load(learnt.second_moment + index), g * u.rest2 * g);
     store(learnt.first_moment + index, mean);
     store(learnt.second_moment + index, square);
-    change = mean * -u.rate / (sqrt(square) + u.epsilon);
+    change = mean * (-2 * u.rate) / twice_root_plus(square, u.epsilon);
   } else {
     const V descent = g * -u.rate;
     const V velocity = fma(V(u.beta1), load(learnt.first_moment + index), descent);

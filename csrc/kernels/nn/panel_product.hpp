@@ -19,7 +19,7 @@ PYBP_INLINE void multiply_panels(const Product<T>& whole, const Panels<T>& b,
   Product<T> part = whole;
   for (Size done = 0; done < whole.depth; done += slice) {
     part.depth = smaller(slice, whole.depth - done);
-    part.a = whole.a + done * whole.a_depth_step;
+    part.a = whole.a.from(0, done);
     const bool is_last = done + slice >= whole.depth;
     part.finish = is_last ? whole.finish : Finish::none;
     for (Size column = 0; column < b.columns; column += panel_width<T>) {

@@ -32,14 +32,14 @@ PYBP_NOINLINE void forward(const Model<T>& model, const Chunk& chunk, const Shar
       case LayerKind::input:
         if (layer->level > 0) {
           gather_steps(model, rows);
-        } else if (!job.samples.is_sparse()) {
+        } else if (layer->outputs.data) {
           gather<T>(job.samples.inputs, chunk.selection.from(rows.begin), rows.size(), layer->width,
                     job.architecture.input_scale, layer->outputs.from(rows.begin));
         }
         break;
       case LayerKind::dense:
         if (layer->weights->sources.data)
-          dense_forward(*layer, rows, chunk.lookahead);
+          dense_forward(*layer, chunk, rows);
         else
           sparse_forward(model, chunk, rows);
         break;

@@ -98,9 +98,8 @@ PYBP_NOINLINE void transpose_patch(const Patch<T>& patch, const T* values) {
   const Panels<T> transposed = patch.weights->transposed;
   const Size width = patch.width;
   for (Size row = 0; row < smaller(patch.rows, transposed.columns - patch.row); row += lanes<T>) {
-    const Size input = patch.row + row, rows = patch.rows - row;
-    const Size within = input % panel_width<T>;
-    const Matrix<T> to = transposed.panel(input - within).from(0, within);
+    const Size rows = patch.rows - row;
+    const Matrix<T> to = transposed.from(0, patch.row + row);
     for (Size column = 0; column < width; column += lanes<T>) {
       Vec<T> square[lanes<T>];
       PYBP_UNROLL
@@ -182,21 +181,25 @@ PYBP_INLINE void find_bias_gradient(const Patch<T>& patch, Range rows, bool add,
 
 // Writes the patch's gradient over these rows to `gradient`, or adds it to what is there.
 template <class T>
-PYBP_INLINE void find_gradient(const Patch<T>& patch, Range rows, bool add, T* gradient,
-                               Lookahead& lookahead) {
+PYBP_INLINE void find_gradient(const Patch<T>& patch, Selection chunk, Range rows, bool add,
+                               T* gradient, Lookahead& lookahead) {
   if (patch.is_bias()) return find_bias_gradient(patch, rows, add, gradient);
   const Weights<T>& weights = *patch.weights;
   const bool rounded = weights.is_rounded();
-  const Size first = rounded ? rows.begin / 2 : rows.begin, samples = rows.size();
-  const Matrix<T> sources =
-      (rounded ? weights.rounded_sources.row_pairs : weights.sources).from(first, patch.row);
+  const Size first = rounded ? rows.begin / 2 : rows.begin;
+  const Size depth = rounded ? ceil_div(rows.size(), 2) : rows.size();
+  const Rows<T> sources =
+      (rounded ? rows_of(weights.rounded_sources.row_pairs) : weights.sources_of(chunk))
+          .from(first, patch.row);
   const Matrix<T> deltas =
       (rounded ? weights.rounded_deltas.row_pairs : weights.deltas).from(first, patch.column);
-  if (weights.outputs == 1) return dot_columns(sources, samples, patch.rows, deltas, add, gradient);
-  const Matrix<T> result{gradient, patch.width};
-  multiply<T>({patch.rows, rounded ? ceil_div(samples, 2) : samples, patch.width, sources.data, 1,
-               sources.stride, deltas, result, add ? result : Matrix<T>{}, Finish::none,
-               Matrix<T>{}, rounded, &lookahead});
+  if (weights.outputs == 1) return dot_columns(sources, depth, patch.rows, deltas, add, gradient);
+  Product<T> product{patch.rows, depth, patch.width, sources, deltas, {gradient, patch.width}};
+  if (add) product.start = product.c;
+  product.transposed = true;
+  product.bfloat16 = rounded;
+  product.lookahead = &lookahead;
+  multiply(product);
 }
 
 }  // namespace pybp::PYBP_ISA

@@ -32,9 +32,9 @@ Size rows_per_block(const Model<T>& model, Size weights) {
   return pays ? long_rows_to_prefetch : model.chunk_rows;
 }
 
-// The samples that this thread takes next.
+// The samples that this thread takes next, while it finds so many columns of the first layer.
 template <class T>
-PYBP_INLINE void look_to_inputs(const Model<T>& model, Selection next, Size count,
+PYBP_INLINE void look_to_inputs(const Model<T>& model, Selection next, Size count, Size columns,
                                 Lookahead& lookahead) {
   lookahead.clear();
   const Samples<T>& samples = model.job->samples;
@@ -42,8 +42,12 @@ PYBP_INLINE void look_to_inputs(const Model<T>& model, Selection next, Size coun
   const Size bytes = row_bytes(table, model.job->architecture.inputs());
   count = smaller(count, next.remaining());
   if (has_long_rows(model)) {
+    // Main memory is slower than a line a step, so a product with steps to spare repeats itself.
+    const Size spare = columns / (model.job->training.bfloat16 ? 64 : 32);
+    const Size step = spare >= 4 ? cache_line / 4 : spare >= 2 ? cache_line / 2 : cache_line;
     for (Size i = 0; i < smaller(long_rows_to_prefetch, count); ++i) {
-      lookahead.add(table.data + next.row(i) * table.row_stride, bytes + cache_line - 1);
+      lookahead.add_run(table.data + next.row(i) * table.row_stride, ceil_div(bytes, step) + 1,
+                        step);
     }
   } else if (bytes > 0 && next.order && count > 0) {
     const int64_t* const rows = next.order + next.first;
@@ -71,29 +75,30 @@ PYBP_INLINE void look_to_next_slice(const Panels<T>& panels, Size column, Range 
                 rows.size() * panels.width(column) * sizeof(T));
 }
 
-// While a patch's gradient is being found, the next patch's sources arrive, and then all that the
-// update touches.
+// While a patch's gradient is being found, all that its update touches arrives.
 template <class T>
-PYBP_INLINE void look_to_update(const Model<T>& model, const Patch<T>& patch, Size samples,
+PYBP_INLINE void look_to_update(const Model<T>& model, const Patch<T>& patch,
                                 Lookahead& lookahead) {
   lookahead.clear();
-  if (4 * parameter_bytes(model) <= cached_bytes || patch.is_bias()) return;
   const Weights<T>& weights = *patch.weights;
-  const Size next = patch.row + patch.rows;
-  const Matrix<T> sources =
-      weights.is_rounded() ? weights.rounded_sources.row_pairs : weights.sources;
-
-  const Size depth = weights.is_rounded() ? samples / 2 : samples;
-  for (Size i = next; i < smaller(next + patch_rows, weights.inputs); i += cache_line / sizeof(T)) {
-    lookahead.add_run(sources.data + i, depth, sources.stride * sizeof(T));
-  }
+  const bool rounded = weights.is_rounded();
+  // The processor keeps up with a plain update by itself, as long as that comes from the L3 cache.
+  const Size least_bytes = rounded ? cached_bytes / 4 : cached_bytes * 4;
+  if (parameter_bytes(model) <= least_bytes || patch.is_bias()) return;
   const Size bytes = patch.size() * sizeof(T);
   lookahead.add(model.values + patch.offset, bytes);
   for (const T* const moment : model.moments) {
     if (moment) lookahead.add(moment + patch.offset, bytes);
   }
-  if (weights.is_rounded()) {
-    lookahead.add(weights.rounded_values.panel(patch.column).row(patch.row / 2), bytes / 2);
+  if (rounded)
+    lookahead.add(weights.rounded_values.from(patch.row / 2, patch.column).data, bytes / 2);
+  if (!weights.transposed.data) return;
+  const Size first = rounded ? patch.column / 2 : patch.column;
+  const Size rows =
+      smaller(rounded ? patch.width / 2 : patch.width, weights.transposed.rows - first);
+  for (Size row = 0; row < patch.rows; row += cache_line / sizeof(T)) {
+    const Matrix<T> to = weights.transposed.from(first, patch.row + row);
+    lookahead.add_run(to.data, rows, to.stride * sizeof(T));
   }
 }
 

@@ -16,12 +16,11 @@ enum class Finish { none, relu, relu_backward };
 template <class T>
 struct Product {
   Size rows, depth, width;
-  // Element (i, k) of a is a[i * a_row_step + k * a_depth_step]: swapping the steps transposes it.
-  const T* a;
-  Size a_row_step, a_depth_step;
+  Rows<T> a;
   Matrix<T> b, c;
   Matrix<T> start = {};  // null for zeros; with a stride of zero, a bias
-  Finish finish = Finish::none;
+  bool transposed = false;  // `a` has a row for each step of the depth, in place of a column
+  Finish finish = Finish::none;  // not if transposed
   Matrix<T> relu_outputs = {};  // for relu_backward
   bool bfloat16 = false;        // the elements of a and b are pairs: see bfloat16.hpp
   Lookahead* lookahead = nullptr;

@@ -123,7 +123,7 @@ class RecurrentPass {
         copy_row(source_.outputs.row(row), source_.width, hx_.row(i) + units_);
         if (weights_.sources.data) copy_row(hx_.row(i), weights_.inputs, weights_.sources.row(row));
       }
-      apply_weights(weights_, hx_, active, z_, Finish::none, lookahead);
+      apply_weights(weights_, rows_of(hx_), active, z_, Finish::none, lookahead);
       for (Size i = 0; i < active; ++i) {
         const Size row = members_[i].first_row + step;
         cell_.forward(cell_rows(i, row));
@@ -164,7 +164,7 @@ class RecurrentPass {
 
   // The gradient of [h, x] is that of z times W^T. That of x is left out if nothing learns from it.
   void multiply_back(Size rows, Lookahead* lookahead) const {
-    Product<T> product{rows, weights_.outputs, 0, z_.data, z_.stride, 1, {}, hx_};
+    Product<T> product{rows, weights_.outputs, 0, rows_of(z_), {}, hx_};
     product.lookahead = lookahead;
     multiply_panels<T>(product, weights_.transposed, nullptr);
   }

@@ -9,7 +9,7 @@ namespace pybp::PYBP_ISA {
 
 // Every lane of row i of z becomes x[i] . w + bias.
 template <class T>
-PYBP_NOINLINE void dot_rows(Matrix<T> x, Size rows, Size inputs, const T* w, T bias, Matrix<T> z) {
+PYBP_NOINLINE void dot_rows(Rows<T> x, Size rows, Size inputs, const T* w, T bias, Matrix<T> z) {
   for (Size first = 0; first < rows; first += lanes<T>) {
     const Size count = smaller(lanes<T>, rows - first);
     RowVectors<T> dots;
@@ -30,7 +30,7 @@ PYBP_NOINLINE void dot_rows(Matrix<T> x, Size rows, Size inputs, const T* w, T b
 // Row i of `gradient`, one vector, gets x[:, i] . deltas in its first lane, in place of or on top
 // of what is there.
 template <class T>
-PYBP_NOINLINE void dot_columns(Matrix<T> x, Size samples, Size inputs, Matrix<T> deltas, bool add,
+PYBP_NOINLINE void dot_columns(Rows<T> x, Size samples, Size inputs, Matrix<T> deltas, bool add,
                                T* gradient) {
   const Mask<T> is_first = lane_numbers<T>() == T(0);
   for (Size first = 0; first < inputs; first += panel_width<T>) {

@@ -53,7 +53,7 @@ PYBP_NOINLINE void add_step_gradient(const Model<T>& model, const Share<T>& shar
       const Range rows{row, smaller(row + block, share.totals[patch.weights->level])};
       if (rows.size() <= 0 || !patch.weights->sources.data) continue;
       if (patch.row == 0) look_past_panel(patch, patches, rows, lookahead);
-      find_gradient(patch, rows, true, model.gradient + patch.offset, lookahead);
+      find_gradient(patch, {}, rows, true, model.gradient + patch.offset, lookahead);
     }
     if (share.worker->interrupted()) return;
   }

@@ -30,7 +30,8 @@ PYBP_NOINLINE void round_rows(Rows<T> from, Range rows, Size columns, RoundedRow
           return load_within(values + left, column, count);
         };
         const Vec<T> a = read(upper, 0), b = read(upper, lanes<T>);
-        const Vec<T> c = has_lower ? read(lower, 0) : T(0), d = has_lower ? read(lower, lanes<T>) : T(0);
+        const Vec<T> c = has_lower ? read(lower, 0) : T(0),
+                     d = has_lower ? read(lower, lanes<T>) : T(0);
         store(upper_pairs + left / 2, bfloat16_concatenated(a, b));
         if (has_lower) store(lower_pairs + left / 2, bfloat16_concatenated(c, d));
         store(row_pairs + left, bfloat16_paired(a, c));

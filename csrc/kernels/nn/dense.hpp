@@ -61,8 +61,7 @@ void dense_backward(const Layer<T>& layer, Range rows, Lookahead* lookahead) {
   const Matrix<T> outputs = previous.outputs.from(rows.begin);
   const Matrix<T> deltas = previous.deltas.from(rows.begin);
   const bool is_relu = previous.activation == Activation::relu;
-  Product<T> product{rows.size(), transposed.rows, 0, rows_of(own).from(rows.begin),
-                     {},          deltas};
+  Product<T> product{rows.size(), transposed.rows, 0, rows_of(own).from(rows.begin), {}, deltas};
   product.finish = is_relu ? Finish::relu_backward : Finish::none;
   product.relu_outputs = outputs;
   product.bfloat16 = rounded;

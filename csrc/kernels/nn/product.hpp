@@ -18,11 +18,11 @@ struct Product {
   Size rows, depth, width;
   Rows<T> a;
   Matrix<T> b, c;
-  Matrix<T> start = {};  // null for zeros; with a stride of zero, a bias
-  bool transposed = false;  // `a` has a row for each step of the depth, in place of a column
+  Matrix<T> start = {};          // null for zeros; with a stride of zero, a bias
+  bool transposed = false;       // `a` has a row for each step of the depth, in place of a column
   Finish finish = Finish::none;  // not if transposed
-  Matrix<T> relu_outputs = {};  // for relu_backward
-  bool bfloat16 = false;        // the elements of a and b are pairs: see bfloat16.hpp
+  Matrix<T> relu_outputs = {};   // for relu_backward
+  bool bfloat16 = false;         // the elements of a and b are pairs: see bfloat16.hpp
   Lookahead* lookahead = nullptr;
 };
 

@@ -13,7 +13,8 @@ enum class Walk { along, down, down_list };
 template <class T, Walk walk, Size rows>
 class TileOperand {
  public:
-  PYBP_INLINE TileOperand(Rows<T> a, Size first, Size depth) : a_(a.from(0, first)), depth_(depth) {}
+  PYBP_INLINE TileOperand(Rows<T> a, Size first, Size depth)
+      : a_(a.from(0, first)), depth_(depth) {}
 
   PYBP_INLINE auto at(Size k) const {
     return [values = column(k)](Size i) PYBP_LAMBDA_INLINE { return values[i]; };
@@ -63,7 +64,8 @@ class Tile {
   PYBP_INLINE Tile(Matrix<T> start, Size first) {
     if (start.data) {
       start = start.from(first);
-      for_each([&](Size i, Size j) PYBP_LAMBDA_INLINE { sums_[i][j] = load(start.row(i) + j * lanes<T>); });
+      for_each([&](Size i, Size j)
+                   PYBP_LAMBDA_INLINE { sums_[i][j] = load(start.row(i) + j * lanes<T>); });
     } else {
       for_each([&](Size i, Size j) PYBP_LAMBDA_INLINE { sums_[i][j] = T(0); });
     }

@@ -44,7 +44,8 @@ PYBP_INLINE Terms terms_of_rows(const T* upper, const T* lower, Size depth) {
   const auto look = [&](Size columns) PYBP_LAMBDA_INLINE {
     PYBP_UNROLL
     for (Size k = 0; k < block_depth; k += lanes<T>) {
-      terms |= is_nonzero(load_within(upper, k, columns) | load_within(lower, k, columns)).mask() << k;
+      terms |= is_nonzero(load_within(upper, k, columns) | load_within(lower, k, columns)).mask()
+               << k;
     }
   };
   if (depth == block_depth)
@@ -126,7 +127,7 @@ PYBP_INLINE Size multiply_skipping_zeros(const Product<T>& p) {
   for (Size row = 0; row < even_rows; row += block_rows) {
     for (Size step = 0; step < p.depth; step += block_depth) {
       multiply_block<T, walk>(p, {row, smaller(row + block_rows, even_rows)},
-                                    {step, smaller(step + block_depth, p.depth)});
+                              {step, smaller(step + block_depth, p.depth)});
     }
   }
   return even_rows;

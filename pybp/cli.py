@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 import pybp
 from pybp import _arguments, _checks, _optional, ldpc
 from pybp._files import replace_atomically
+from pybp._pictures import picture_format
 from pybp._rules import OWNERS
 from pybp.ldpc.curve_files import curve_format
-from pybp.ldpc.plotting import picture_format
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
-from pybp import _checks, _optional
-from pybp._files import PathLike, replace_atomically
+from pybp import _checks, _pictures
+from pybp._files import PathLike
 from pybp.ldpc.channels import MAX_DECIBELS, BinaryChannel, Channel, ModulatedChannel
 from pybp.ldpc.curves import Curve, Point, as_curves
 
@@ -55,7 +55,8 @@ def plot(
     rates = [*_RATES] if _checks.choice("rate", rate, (*_RATES, "both")) == "both" else [rate]
     if ax is not None and len(rates) > 1:
         raise ValueError("one pair of axes shows one rate: give rate='ber' or rate='fer' with ax")
-    format = None if path is None else picture_format(path)
+    if path is not None:
+        _pictures.picture_format(path)
     common, names = _names(chosen, shorten=title is None and labels is None)
     lines = _lines(chosen, names, labels)
     x_name = _x_name([point.channel for line in lines for point in line.points])
@@ -73,31 +74,20 @@ def plot(
     title = common if title is None else title
     (figure.suptitle if len(panels) > 1 else panels[0].set_title)(title, parse_math=False)
     if path is not None:
-        with replace_atomically(path) as file:
-            figure.savefig(file, format=format)
+        _pictures.save(figure, path)
     return cast("Figure", figure)
-
-
-def picture_format(path: PathLike) -> str:
-    """The format that the suffix names. Raises unless matplotlib is there and writes it."""
-    known = [f".{name}" for name in _matplotlib("backend_bases").FigureCanvasBase.filetypes]
-    return _checks.suffix(path, known)[1:]
-
-
-def _matplotlib(module: str) -> Any:
-    return _optional.load(f"matplotlib.{module}", "plotting", "matplotlib")
 
 
 def _new_panels(count: int, lines: int, in_pyplot: bool) -> list["Axes"]:
     # The legend lies below the panels, in a column for each.
     size = 2 + 4.5 * count, 4.5 + 0.2 * (lines // count + 1)
     if in_pyplot:
-        pyplot = _matplotlib("pyplot")
+        pyplot = _pictures.matplotlib("pyplot")
         from pybp.ldpc._figure import ShownOnce
 
         figure = pyplot.figure(figsize=size, layout="constrained", FigureClass=ShownOnce)
     else:
-        figure = _matplotlib("figure").Figure(size, layout="constrained")
+        figure = _pictures.matplotlib("figure").Figure(size, layout="constrained")
     return list(figure.subplots(1, count, squeeze=False)[0])
 
 

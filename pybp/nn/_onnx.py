@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 import pybp
 from pybp._files import PathLike, replace_atomically
 from pybp._network_records import Array
+from pybp.nn._sequences import require_sequences
 from pybp.nn.layers import Dense, Dropout
 
 try:
@@ -90,8 +91,8 @@ EXPORTERS: dict[str, Callable[[Graph, str, Any, dict[str, Array]], str]] = {
 
 def export(net: "Sequential", path: PathLike, lengths: bool) -> None:
     architecture = net._architecture
-    if lengths and not architecture.depth:
-        raise ValueError("lengths is for networks with a sequence layer, such as nn.LSTM")
+    if lengths:
+        require_sequences(net, "lengths")
     if net.flat_parameters.nbytes > MAX_PARAMETER_BYTES:
         raise ValueError(
             f"an ONNX file holds at most {MAX_PARAMETER_BYTES:,} bytes of parameters; "

@@ -9,12 +9,11 @@ from numpy.typing import ArrayLike
 
 from pybp._network_records import Array, Samples
 from pybp.nn._arrays import numeric
+from pybp.nn._faults import first_fault, is_within, step_place
 from pybp.nn.sequence_layers import MAX_STEPS
 
 if TYPE_CHECKING:
     from pybp.nn.network import Sequential
-
-_ELEMENTS_PER_SCAN = 2**20
 
 
 def pad(sequences: Iterable[Any], *, nested: bool = False) -> tuple[Array, Array]:
@@ -54,8 +53,9 @@ def _spread(steps: Array, lengths: Array) -> Array:
     return padded
 
 
-def is_within(lengths: Array, size: int) -> Array:
-    return np.asarray(np.arange(size) < lengths[..., None])
+def require_sequences(net: "Sequential", setting: str) -> None:
+    if not net._architecture.depth:
+        raise ValueError(f"{setting} is for networks with a sequence layer, such as nn.LSTM")
 
 
 def checked_sequences(net: "Sequential", X: Any, lengths: ArrayLike | None) -> tuple[Samples, bool]:
@@ -131,42 +131,9 @@ def _check_tokens(tokens: Array, lengths: Array | None, vocabulary: int) -> None
         not tokens.size or 0 <= tokens.min() <= tokens.max() < vocabulary
     ):
         return
-    fault = _first_fault(tokens, lengths, lambda x: (x >= 0) & (x < vocabulary) & (x == x.round()))
+    fault = first_fault(tokens, lengths, lambda x: (x >= 0) & (x < vocabulary) & (x == x.round()))
     if fault:
         raise ValueError(
             f"tokens must be whole numbers from 0 to {vocabulary - 1}; "
-            f"got {tokens[fault]} in {_named(fault)}"
+            f"got {tokens[fault]} in {step_place(fault)}"
         )
-
-
-def refuse_non_finite_steps(net: "Sequential", samples: Samples) -> None:
-    inputs, lengths = samples.inputs, samples.word_counts
-    assert isinstance(inputs, np.ndarray)
-    if lengths is None:
-        lengths = samples.lengths
-    elif net._architecture.segment:
-        lengths = lengths.sum(axis=1)
-    if fault := _first_fault(inputs, lengths, lambda x: np.abs(x) <= np.finfo(net.dtype).max):
-        value = inputs[fault]
-        raise ValueError(
-            f"X must be finite in {net.dtype}; got {'NaN' if np.isnan(value) else value} "
-            f"in {_named(fault)}, column {fault[-1]}"
-        )
-
-
-def _first_fault(inputs: Array, lengths: Array | None, is_valid: Any) -> tuple[int, ...] | None:
-    """The index of the first invalid element that is not padding."""
-    rows = max(1, _ELEMENTS_PER_SCAN // math.prod(inputs.shape[1:]))
-    for start in range(0, len(inputs), rows):
-        faulty = ~is_valid(inputs[start : start + rows])
-        if lengths is not None:
-            faulty &= is_within(lengths[start : start + rows], inputs.shape[-2])[..., None]
-        if faulty.any():
-            row, *rest = map(int, np.unravel_index(faulty.argmax(), faulty.shape))
-            return start + row, *rest
-    return None
-
-
-def _named(index: tuple[int, ...]) -> str:
-    names = ("row", "step") if len(index) == 3 else ("row", "sentence", "word")
-    return ", ".join(f"{name} {i}" for name, i in zip(names, index, strict=False))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from pybp._network_records import Array, Objective, Samples, SparseRows, Training, output_steps
-from pybp.nn._samples import refuse_non_finite
+from pybp.nn._faults import refuse_non_finite
 from pybp.nn.optimizers import Optimizer
 from pybp.nn.schedules import Schedule
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 # In an epoch of more batches than this, neighbouring batches share a scheduled rate.
 MAX_RATES_PER_EPOCH = 1024
-LEAST_BFLOAT16_BATCH = 8
 
 
 class DivergenceError(FloatingPointError, ValueError):

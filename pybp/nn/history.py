@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from pybp import _pictures
+from pybp._files import PathLike
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
@@ -48,12 +51,17 @@ class History:
             parts.append(f"stopped by {self.stopped_by}")
         return f"History({', '.join(filter(None, parts))})"
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the loss curves on `ax`, or in a new figure. Needs matplotlib."""
-        if ax is None:
-            import matplotlib.pyplot as plt
+    def plot(self, path: PathLike | None = None, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw the loss curves on `ax`, or in a new figure. Needs matplotlib.
 
-            ax = plt.subplots()[1]
+        `path` is a picture to save, such as "loss.png". Without it, the figure belongs to pyplot.
+        """
+        if path is not None:
+            _pictures.picture_format(path)
+        if ax is None and path is None:
+            ax = _pictures.matplotlib("pyplot").subplots()[1]
+        elif ax is None:
+            ax = _pictures.matplotlib("figure").Figure(layout="constrained").subplots()
         curves = self._curves()
         for name, losses in curves.items():
             marker = "." if len(losses) <= 30 else None
@@ -65,6 +73,8 @@ class History:
         ax.locator_params(axis="x", integer=True)
         if curves:
             ax.legend()
+        if path is not None:
+            _pictures.save(ax.figure, path)
         return ax
 
     def _curves(self) -> dict[str, list[float]]:

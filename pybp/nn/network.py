@@ -10,12 +10,14 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from pybp import _backend, _checks, _store
 from pybp._files import PathLike
-from pybp._network_records import PARAMETER_SLACK, Array, Samples, SparseRows
-from pybp.nn import _fit, _stored_state, _streaming, _training
+from pybp._network_records import PARAMETER_SLACK, Array, SparseRows
+from pybp.nn import _fit, _fit_options, _stored_state, _streaming, _training
 from pybp.nn._architecture import Architecture, Parameters
-from pybp.nn._samples import ClassWeight, checked_samples, refuse_non_finite, unlabelled_samples
+from pybp.nn._faults import refuse_non_finite
+from pybp.nn._samples import checked_samples, unlabelled_samples
 from pybp.nn._settings import positive
 from pybp.nn._state import TrainingState
+from pybp.nn._targets import ClassWeight
 from pybp.nn.history import History
 from pybp.nn.layers import Layer
 from pybp.nn.optimizers import Adam, Optimizer
@@ -214,7 +216,7 @@ class Sequential:
         samples = checked_samples(self, X, y, sample_weight, class_weight, lengths)
         l2 = _checks.real("l2", l2, 0)
         loss, gradient = _training.loss_and_gradient(
-            self, samples, l2, dropout=bool(dropout), truncate=self._checked_truncate(truncate)
+            self, samples, l2, dropout=bool(dropout), truncate=_fit_options.window(self, truncate)
         )
         if not (math.isfinite(loss) and np.isfinite(gradient).all()):
             refuse_non_finite(self, samples)
@@ -266,7 +268,7 @@ class Sequential:
             clip_norm: Scales each gradient down to at most this norm, over all parameters.
             clip_value: Then limits each of its elements to ± this.
             validation_data: (X, y) or (X, y, sample_weight), scored after each epoch.
-            validation_lengths: The `lengths` of the validation data.
+            validation_lengths: The `lengths` of the validation data, needed if X has them.
             patience: Stops after this many epochs in which the validation loss, or without one the
                 training loss, has not fallen by `min_delta`. The best epoch's weights are restored.
             time_limit: Stops after about this many seconds, even within an epoch.
@@ -296,11 +298,11 @@ class Sequential:
             clip_norm=0.0 if clip_norm is None else positive("clip_norm", clip_norm),
             clip_value=0.0 if clip_value is None else positive("clip_value", clip_value),
             gradient_norms=bool(gradient_norms),
-            bfloat16=self._trains_in_bfloat16(precision, batch_size),
-            truncate=self._checked_truncate(truncate),
+            bfloat16=_fit_options.uses_bfloat16(self, precision, batch_size),
+            truncate=_fit_options.window(self, truncate),
         )
         supervision = _fit.Supervision(
-            self._checked_validation(validation_data, validation_lengths),
+            _fit_options.validation(self, validation_data, validation_lengths, lengths is not None),
             None if patience is None else _checks.integer("patience", patience, 1),
             _checks.real("min_delta", min_delta, 0),
             math.inf if time_limit is None else positive("time_limit", time_limit),
@@ -308,36 +310,6 @@ class Sequential:
             progress,
         )
         return _fit.fit(self, samples, recipe, _checks.integer("epochs", epochs), supervision)
-
-    def _trains_in_bfloat16(self, precision: str | None, batch_size: int) -> bool:
-        if precision is None:
-            return False
-        choices = ("float32", "bfloat16") if self.dtype == np.float32 else ("float64",)
-        _checks.choice(f"precision for a {self.dtype} network", precision, choices)
-        # With few rows, rounding the weights after each update costs more than it saves.
-        pays = batch_size >= _training.LEAST_BFLOAT16_BATCH and not self._architecture.depth
-        return precision == "bfloat16" and pays and _backend.kernels.bfloat16_available()
-
-    def _checked_truncate(self, truncate: int | None) -> int:
-        if truncate is not None and not self._architecture.depth:
-            raise ValueError("truncate is for networks with a sequence layer, such as nn.LSTM")
-        return 0 if truncate is None else _checks.integer("truncate", truncate, 1)
-
-    def _checked_validation(
-        self, data: tuple[Any, ...] | None, lengths: ArrayLike | None
-    ) -> Samples | None:
-        if data is None and lengths is None:
-            return None
-        if not isinstance(data, tuple | list) or len(data) not in (2, 3):
-            raise TypeError("validation_data must be (X, y) or (X, y, sample_weight)")
-        try:
-            samples = checked_samples(
-                self, data[0], data[1], data[2] if data[2:] else None, lengths=lengths
-            )
-            refuse_non_finite(self, samples)
-        except ValueError as error:
-            raise ValueError(f"in validation_data, {error}") from None
-        return samples
 
     def reset_optimizer(self) -> None:
         """Forget the optimiser's moments, and restart its schedule."""

@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from pybp import nn
 from pybp._network_records import Array, Samples
-from pybp.nn._samples import ClassWeight
+from pybp.nn._targets import ClassWeight
 from pybp.sklearn._estimator import Estimator, has_stochastic_solver
 
 

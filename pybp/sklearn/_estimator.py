@@ -14,7 +14,9 @@ from sklearn.utils.validation import column_or_1d, validate_data
 
 from pybp import _checks, nn
 from pybp._network_records import Array, Samples
-from pybp.nn._samples import ClassWeight, checked_samples, refuse_non_finite
+from pybp.nn._faults import refuse_non_finite
+from pybp.nn._samples import checked_samples
+from pybp.nn._targets import ClassWeight
 from pybp.sklearn import _epochs, _lbfgs, _settings
 from pybp.sklearn._weights import Weights, initialize
 

@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from pybp import nn
 from pybp._network_records import Array, Samples
-from pybp.nn._samples import refuse_non_finite
+from pybp.nn._faults import refuse_non_finite
 from pybp.nn._training import loss_and_gradient
 
 if TYPE_CHECKING:

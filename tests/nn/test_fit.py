@@ -187,8 +187,17 @@ def test_history_plots_both_curves(case):
     figure = pytest.importorskip("matplotlib.figure").Figure()
     net, X, y = case
     history = net.fit(X, y, epochs=3, validation_data=(X, y))
-    lines = history.plot(figure.subplots()).get_lines()
+    lines = history.plot(ax=figure.subplots()).get_lines()
     assert [list(line.get_ydata()) for line in lines] == [history.loss, history.validation_loss]
+
+
+def test_history_saves_its_plot(tmp_path):
+    pytest.importorskip("matplotlib")
+    history = nn.History(loss=[2, 1])
+    history.plot(tmp_path / "loss.png")
+    assert (tmp_path / "loss.png").read_bytes().startswith(b"\x89PNG")
+    with pytest.raises(ValueError, match="the suffix of"):
+        history.plot(tmp_path / "loss.txt")
 
 
 @pytest.mark.parametrize("batch_size", [1, 5])

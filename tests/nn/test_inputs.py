@@ -148,6 +148,12 @@ def test_predict_refuses_nan(output):
         mlp([19, 3], output=output).predict(with_value(PIXELS / 100, (27, 4), np.nan))
 
 
+def frame_with(value):
+    frame = pd.DataFrame(PIXELS, dtype=object)
+    frame.iloc[7, 2] = value
+    return frame
+
+
 def damaged_sparse():
     X = scipy.sparse.csr_array(PIXELS)
     X.indices[5] = 19
@@ -163,10 +169,17 @@ def damaged_sparse():
         ("softmax", {"y": with_value(LABELS, 7, np.nan)}, "got nan in row 7"),
         ("softmax", {"y": np.ones((40, 3))}, "add up to 1; got 3 in row 0"),
         ("softmax", {"y": LABELS[1:]}, r"\(40, 3\), or \(40,\); got \(39,\)"),
-        ("softmax", {"y": ["cat"] * 40}, "y must be an array of real numbers"),
+        ("softmax", {"y": ["cat"] * 40}, "real numbers; got 'cat' in row 0. .*np.unique"),
+        (
+            "softmax",
+            {"y": pd.Series(["cat"] * 40, dtype="category")},
+            "'cat' in row 0. .*np.unique",
+        ),
+        ("softmax", {"X": frame_with(pd.NA).convert_dtypes()}, "got <NA> in row 7, column 2$"),
+        ("softmax", {"X": frame_with("n/a")}, "got 'n/a' in row 7, column 2$"),
         ("softmax", {"y": None}, "got None"),
         ("sigmoid", {"y": with_value(np.zeros((40, 3)), (9, 1), 7)}, "got 7 in row 9"),
-        ("sigmoid", {}, r"shape \(40, 3\); got \(40,\)"),
+        ("sigmoid", {}, r'shape \(40, 3\); got \(40,\). .* output="softmax"'),
         ("identity", {"y": with_value(np.zeros((40, 3)), (9, 1), np.nan)}, "y .* NaN in row 9"),
         ("identity", {"y": np.zeros((40, 3)), "class_weight": "balanced"}, "needs a softmax"),
         ("softmax", {"X": PIXELS[:0], "y": LABELS[:0]}, "zero rows"),

@@ -81,6 +81,13 @@ def test_a_bad_value_is_refused_with_its_place(backend, name, array, value, mess
             net.predict(X, lengths=lengths)
 
 
+def test_padded_training_data_needs_the_lengths_of_the_validation_data():
+    net = network("lstm-last")
+    X, y, _ = problem(net, 4, ragged=False)
+    with pytest.raises(ValueError, match="validation_data needs validation_lengths"):
+        net.fit(X, y, lengths=[1, 2, 3, 7], validation_data=(X, y))
+
+
 @pytest.mark.parametrize("name", ["lstm-last", "rnn-last", "late-last", "segments"])
 @pytest.mark.parametrize("value", [np.inf, -np.inf])
 def test_saturated_gates_do_not_hide_an_infinite_input(backend, name, value):

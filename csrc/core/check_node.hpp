@@ -27,11 +27,11 @@ struct RuleSettings {
 };
 
 // Vectors of scratch memory that a rule needs for each edge.
-constexpr Size scratch_per_edge = 3;
+constexpr Size scratch_per_edge = 2;
 constexpr Size widest_vector_bytes = 64;
 
 constexpr Size check_node_workspace_bytes(Size degree) {
-  return (scratch_per_edge + 2) * (degree + 16) * widest_vector_bytes;
+  return (scratch_per_edge + 3) * (degree + 16) * widest_vector_bytes;
 }
 
 template <class T>

@@ -61,9 +61,6 @@ struct GraphTask {
   int32_t degree;
 };
 
-// Updates prefetch the posterior of the operand this far ahead, so the list ends with spare ones.
-constexpr int operands_ahead = 24;
-
 struct Steps {
   List<GraphTask> tasks;
   const int32_t* operands = nullptr;
@@ -72,11 +69,14 @@ struct Steps {
 enum class Layout {
   // Each column is one vector, with a frame in each lane.
   frames,
-  // One frame, with the rows of a circulant across the lanes. A block of Z columns has room for two
-  // copies end to end, of which a window of Z is current. Moves slide the window to each layer's
-  // shift, so that no vector wraps around.
+  // One frame, with the rows of a circulant across the lanes. An update reads a block of Z columns
+  // from anywhere in it, and writes it to another buffer in the order of the rows, so that stores
+  // are aligned. A buffer ends with a copy of its first vector, so that no load wraps around.
   circulants,
 };
+
+// The frame layout has room for a multiple of this many columns.
+constexpr Size column_padding = 64;
 
 // An entry that a circulant lacks.
 struct Gap {
@@ -85,18 +85,24 @@ struct Gap {
 
 struct Program {
   Layout layout = Layout::frames;
-  Size posterior_count = 0;  // in elements
+  // In elements. Between iterations, the columns are in the first `home_count`.
+  Size posterior_count = 0;
+  Size home_count = 0;
   Size message_vectors = 0;
   Size max_degree = 0;
+  // Updates look a row ahead, so the operands end with `max_degree` spare ones.
   Steps iteration;
-  // Update tasks that list the checks: one row at a time, or a task for each layer of circulants.
+  // Beside each operand: where an update or a merge writes, and the operand's place in flooding's
+  // copy of the posteriors. In the frame layout, both are the operands themselves.
+  const int32_t* targets = nullptr;
+  const int32_t* sources = nullptr;
+  // Update tasks that list the checks. With circulants, each is one layer.
   Steps checks;
 
   // For the circulant layout.
   Size lifting = 1;
-  Size first_block = 0;
   Size block_stride = 0;
-  List<int32_t> window_starts;  // of each block, between iterations
+  List<int32_t> rotations;  // the column with which each block's home buffer starts
   List<Gap> gaps;
 };
 

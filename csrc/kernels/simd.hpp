@@ -63,6 +63,16 @@ constexpr T larger(T a, T b) {
 constexpr Size ceil_div(Size count, Size step) { return (count + step - 1) / step; }
 constexpr Size round_up(Size count, Size step) { return ceil_div(count, step) * step; }
 
+// Keeps the computations that pass through here in the order written. Left to itself, the compiler
+// strings each chain of dependent operations together, and they clog the processor's scheduler.
+template <class T>
+PYBP_INLINE Vec<T> in_order(Vec<T> x) {
+#if defined(__AVX512F__)
+  asm volatile("" : "+v"(x.data));
+#endif
+  return x;
+}
+
 // ---- Memory ----
 
 template <class T>
@@ -276,12 +286,15 @@ PYBP_INLINE Vec<T> least(Vec<T> a, Vec<T> b) {
   return min(a, b);
 }
 
-// Whether low <= x <= high, for positive bounds: one comparison of the bits as integers.
+// The larger of two, likewise.
 template <class T>
-PYBP_INLINE Mask<T> positive_within(Vec<T> x, T low, T high) {
-  using Bits = xsimd::as_unsigned_integer_t<T>;
-  const Vec<Bits> from = bitwise_cast<Bits>(Vec<T>(low)), to = bitwise_cast<Bits>(Vec<T>(high));
-  return batch_bool_cast<T>(bitwise_cast<Bits>(x) - from <= to - from);
+PYBP_INLINE Vec<T> greatest(Vec<T> a, Vec<T> b) {
+#if defined(__AVX512F__)
+  if constexpr (std::is_floating_point_v<T>) {
+    return bitwise_cast<T>(max(bitwise_cast<IntegerLike<T>>(a), bitwise_cast<IntegerLike<T>>(b)));
+  }
+#endif
+  return max(a, b);
 }
 
 // x * factor / 256 to the nearest, for x < 128 and factor <= 256.

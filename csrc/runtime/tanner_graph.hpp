@@ -1,10 +1,11 @@
 // A parity-check matrix as layers of circulants. With a lifting of 1, a layer is a row.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
-#include "core/kernel_table.hpp"
+#include "core/decoder.hpp"
 
 namespace pybp {
 
@@ -19,6 +20,13 @@ struct TannerGraph {
 
   Size layers() const { return static_cast<Size>(layer_starts.size()) - 1; }
   Size edges() const { return static_cast<Size>(blocks.size()) * lifting; }
+
+  // The gaps of the circulants from `first` up to `end`.
+  List<int32_t> gaps_in(Size first, Size end) const {
+    const auto from = std::lower_bound(gaps.begin(), gaps.end(), first * lifting);
+    return {gaps.data() + (from - gaps.begin()),
+            std::lower_bound(from, gaps.end(), end * lifting) - from};
+  }
 };
 
 }  // namespace pybp

@@ -2,6 +2,7 @@
 //
 // A check reads a posterior without() its own old message. replace() swaps that message for a new
 // one in any posterior, and update() in the very one that the check read, which can be cheaper.
+// merged() repeats in one posterior the change that another went through.
 //
 // Every form keeps posterior = channel + sum of the stored messages. Where a posterior saturates,
 // the stored message is cut to what was really added. Without that, later iterations would remove
@@ -21,19 +22,21 @@ struct Belief {
 template <class T>
 struct Llrs {
   using Element = T;
+  using V = Vec<T>;
   static constexpr T neutral = 0;
   // Stands for infinity. Messages stop far below it, so sums stay finite and it is never outvoted.
   static constexpr T certain = T(1e30);
   static constexpr T largest_message = T(1e27);
 
-  static PYBP_INLINE Vec<T> without(Vec<T> posterior, Vec<T> message) {
-    return posterior - message;
-  }
-  static PYBP_INLINE Belief<T> update(Vec<T> posterior, Vec<T> old, Vec<T> message) {
+  static PYBP_INLINE V without(V posterior, V message) { return posterior - message; }
+  static PYBP_INLINE Belief<T> update(V posterior, V old, V message) {
     return {without(posterior, old) + message, message};
   }
-  static PYBP_INLINE Belief<T> replace(Vec<T> posterior, Vec<T> old, Vec<T> message) {
-    return {posterior + (message - old), message};
+  static PYBP_INLINE Belief<T> replace(V posterior, V old, V message) {
+    return {merged(posterior, old, message), message};
+  }
+  static PYBP_INLINE V merged(V posterior, V before, V after) {
+    return posterior + (after - before);
   }
 };
 
@@ -53,40 +56,41 @@ struct Llrs<int8_t> {
     return replace(posterior, old, message);
   }
   static PYBP_INLINE Belief<int8_t> replace(V posterior, V old, V message) {
-    const V sum = sadd(posterior, message - old);
-    return {sum, old + (sum - posterior)};
+    const V wrapped = in_order(posterior - old), sum = merged(posterior, old, message);
+    return {sum, sum - wrapped};
+  }
+  static PYBP_INLINE V merged(V posterior, V before, V after) {
+    return sadd(posterior, after - before);
   }
 };
 
-// Likelihood ratios P(0) / P(1), which spare sum-product all exponentials and logarithms.
+// Likelihood ratios P(0) / P(1), which spare sum-product all exponentials and logarithms. A message
+// is stored as its reciprocal, so that a product removes it.
 template <class T>
 struct Ratios {
   using Element = T;
+  using V = Vec<T>;
   static constexpr bool single = sizeof(T) == 4;
   static constexpr T neutral = 1;
-  // LLRs of 30 and 60, or of 200 and 400.
-  static constexpr T largest_message = T(single ? 1.0686474581524463e13 : 7.225973768125749e86);
+  // LLRs of 29 and 58, or of 200 and 400. The type holds the product of three messages.
+  static constexpr T largest_message = T(single ? 3.931334297144042e12 : 7.225973768125749e86);
   static constexpr T certain = largest_message * largest_message;
-  static constexpr T certain_llr = single ? 60 : 400;
-  static constexpr T largest_posterior = T(single ? 1e37 : 1e300);
+  static constexpr T certain_llr = single ? 58 : 400;
 
-  // Unnormalised probabilities, which put off a division.
-  struct Odds {
-    Vec<T> zero, one;
-  };
-
-  static PYBP_INLINE Odds without(Vec<T> posterior, Vec<T> message) { return {posterior, message}; }
-  static PYBP_INLINE Belief<T> update(Vec<T> posterior, Vec<T> old, Odds message) {
+  static PYBP_INLINE V without(V posterior, V stored) { return posterior * stored; }
+  static PYBP_INLINE Belief<T> update(V posterior, V old, V message) {
     return replace(posterior, old, message);
   }
-  // A posterior that would leave the range is sure enough as it is, and keeps its old message.
-  static PYBP_INLINE Belief<T> replace(Vec<T> posterior, Vec<T> old, Odds message) {
-    const Vec<T> change = message.zero / (message.one * old), product = posterior * change;
-    const Mask<T> fits = positive_within(product, 1 / largest_posterior, largest_posterior);
-    return {select(fits, product, posterior), select(fits, old * change, old)};
+  static PYBP_INLINE Belief<T> replace(V posterior, V old, V message) {
+    const V rest = without(posterior, old), product = within(rest * message, certain);
+    return {product, rest / product};
   }
-  static PYBP_INLINE Belief<T> replace(Vec<T> posterior, Vec<T> old, Vec<T> message) {
-    return replace(posterior, old, Odds{message, Vec<T>(1)});
+  static PYBP_INLINE V merged(V posterior, V before, V after) {
+    return within(posterior * (after / before), certain);
+  }
+
+  static PYBP_INLINE V within(V ratio, T limit) {
+    return least(greatest(ratio, V(1 / limit)), V(limit));
   }
 };
 

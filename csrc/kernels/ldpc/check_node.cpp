@@ -8,31 +8,37 @@
 namespace pybp::PYBP_ISA {
 namespace {
 
-// With no posteriors to hold, ratios can use nearly the whole range of the type.
+// Replaces each incoming message by the one that leaves on its edge.
 template <class T>
-constexpr T largest_llr = PhiTerms<T>::highest;
+struct PlainRow : RowBase<T, any_degree> {
+  Vec<T>* messages;
 
-// Replaces each LLR by the message that leaves on its edge.
-template <class Form, class T = typename Form::Element>
-struct LlrRow : RowBase<T, any_degree> {
-  static constexpr bool ratios = Form::neutral == 1;
-  Vec<T>* llrs;
+  PYBP_INLINE Vec<T> receive(Size i) const { return messages[i]; }
+  PYBP_INLINE Vec<T> recall(Size i) const { return messages[i]; }
+  PYBP_INLINE void send(Size i, Vec<T> /*edge*/, Vec<T> message) const { messages[i] = message; }
+};
 
-  PYBP_INLINE Vec<T> received(int i) const { return llrs[i]; }
+// The probability domain, from LLRs to LLRs. It multiplies in double, where the ratios of all but
+// the largest float LLRs fit.
+template <class T>
+struct ThroughRatios {
+  static constexpr T largest_llr = sizeof(T) == 4 ? 80 : Ratios<double>::certain_llr / 2;
 
-  PYBP_INLINE auto receive(int i) const {
-    if constexpr (ratios)
-      return Form::without(exponential(clamp(llrs[i], -largest_llr<T>, largest_llr<T>)), Vec<T>(1));
-    else
-      return llrs[i];
-  }
-
-  template <class Message>
-  PYBP_INLINE void send(int i, Message message) const {
-    if constexpr (ratios)
-      llrs[i] = log(message.zero / message.one);
-    else
-      llrs[i] = message;
+  PYBP_INLINE void operator()(const PlainRow<T>& row) const {
+    const Size degree = row.degree();
+    for (Size i = 0; i < degree; ++i)
+      row.messages[i] = exponential(clamp(row.messages[i], -largest_llr, largest_llr));
+    auto* const scratch = reinterpret_cast<Vec<double>*>(row.scratch);
+    const PlainRow<double> wide{{degree, scratch}, scratch + scratch_per_edge * degree};
+    for (Size first = 0; first < lanes<T>; first += lanes<double>) {
+      T* const ratios = reinterpret_cast<T*>(row.messages) + first;
+      for (Size i = 0; i < degree; ++i)
+        wide.messages[i] = Vec<double>::load_unaligned(ratios + i * lanes<T>);
+      RatioSumProduct<double>()(wide);
+      for (Size i = 0; i < degree; ++i) wide.messages[i].store_unaligned(ratios + i * lanes<T>);
+    }
+    for (Size i = 0; i < degree; ++i)
+      row.messages[i] = clamp(log(row.messages[i]), -largest_llr, largest_llr);
   }
 };
 
@@ -43,7 +49,7 @@ bool update_rows(const CheckRule rule, const T* in, T* out, Size rows, Size degr
   auto* const edges = static_cast<Vec<T>*>(workspace);
   auto* const columns = reinterpret_cast<T*>(edges);
   T* const staging = reinterpret_cast<T*>(edges + padded);
-  const LlrRow<typename CheckRule::Form> row{{static_cast<int>(degree), edges + 2 * padded}, edges};
+  const PlainRow<T> row{{degree, edges + 2 * padded}, edges};
   Mask<T> nan(false);
   for (Size first = 0; first < rows; first += lanes<T>) {
     const Size count = smaller(lanes<T>, rows - first) * degree;
@@ -72,11 +78,11 @@ bool update(const RuleSettings& settings, const T* in, T* out, Size rows, Size d
   const auto apply = [&](auto rule) { return update_rows(rule, in, out, rows, degree, workspace); };
   switch (settings.rule) {
     case Rule::sum_product:
-      return apply(SumProduct<ProbabilityTerms<T>>{{PhiTerms<T>::lowest / 2}});
+      return apply(ThroughRatios<T>{});
     case Rule::tanh:
-      return apply(SumProduct<TanhTerms<T>>{});
+      return apply(LlrSumProduct<TanhTerms<T>>{});
     case Rule::gallager_phi:
-      return apply(SumProduct<PhiTerms<T>>{});
+      return apply(LlrSumProduct<PhiTerms<T>>{});
     default:
       return with_min_sum(settings, Vec<T>(T(settings.offset)), std::numeric_limits<T>::infinity(),
                           apply);

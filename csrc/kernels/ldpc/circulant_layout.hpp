@@ -6,35 +6,54 @@
 
 namespace pybp::PYBP_ISA {
 
-// Makes both copies of every block current.
+// Copies whole vectors, and so up to a vector too much.
 template <class T>
-void widen_windows(const Program& program, T* posteriors) {
-  const Size z = program.lifting;
-  T* block = posteriors + program.first_block;
-  for (const Size start : program.window_starts) {
-    std::memcpy(block, block + z, start * sizeof(T));
-    std::memcpy(block + z + start, block + start, (z - start) * sizeof(T));
-    block += program.block_stride;
+PYBP_INLINE void copy_at_least(T* to, const T* from, Size count) {
+  for (Size i = 0; i < count; i += lanes<T>) store(to + i, in_order(load(from + i)));
+}
+
+template <class T>
+void row_to_blocks(const Program& program, const T* row, T* home) {
+  const Size z = program.lifting, stride = program.block_stride;
+  for (const Size rotation : program.rotations) {
+    copy_at_least(home, row + rotation, z - rotation);
+    copy_at_least(home + z - rotation, row, rotation);
+    row += z;
+    home += stride;
+  }
+  // In a pass of its own, so that no load waits for the stores that it spans.
+  for (Size left = program.rotations.count; left > 0; --left) {
+    home -= stride;
+    store(home + z, load(home));
   }
 }
 
-// Needs wide windows.
 template <class T>
-bool satisfies_checks(const Program& program, const FrameIo<T>& io, const T* posteriors) {
+void blocks_to_row(const Program& program, const T* home, T* row) {
+  const Size z = program.lifting, stride = program.block_stride;
+  for (const Size rotation : program.rotations) {
+    copy_at_least(row, home + z - rotation, rotation);
+    copy_at_least(row + rotation, home, z - rotation);
+    row += z;
+    home += stride;
+  }
+}
+
+template <class T>
+bool satisfies_checks(const Program& program, Decisions<T> decisions, const T* posteriors) {
   const int32_t* offsets = program.checks.operands;
   const Gap* gap = program.gaps.begin();
   int32_t layer = 0;
   for (const GraphTask task : program.checks.tasks) {
-    for (Size row = 0; row < program.lifting; row += lanes<T>) {
+    for (Size row = 0; row < program.lifting; row += lanes<T>, offsets += task.degree) {
       Vec<T> parity(0);
-      for (int i = 0; i < task.degree; ++i) parity ^= io.decisions(posteriors + offsets[i] + row);
+      for (int i = 0; i < task.degree; ++i) parity ^= decisions.at(posteriors + offsets[i]);
       uint64_t failed = has_sign(parity).mask();
       for (; gap != program.gaps.end() && gap->layer == layer && gap->row < row + lanes<T>; ++gap) {
-        failed ^= (has_sign(io.decisions(posteriors + gap->offset)).mask() & 1) << (gap->row - row);
+        failed ^= (has_sign(decisions.at(posteriors + gap->offset)).mask() & 1) << (gap->row - row);
       }
       if (failed << (64 - smaller(lanes<T>, program.lifting - row)) != 0) return false;
     }
-    offsets += task.degree;
     ++layer;
   }
   return true;
@@ -45,17 +64,10 @@ void decode_circulants(const DecodeJob& job, DecoderMemory<T>& memory, FrameStre
                        Iteration<T> iterate) {
   const DecoderSettings& settings = job.settings;
   const Program& program = job.program;
-  const Size z = program.lifting, blocks = program.window_starts.count;
-  T* const first_block = memory.posteriors + program.first_block;
   FrameIo<T> io(job, memory, stream);
   for (Size id = 0; !stream.interrupted() && io.read(0, id);) {
     for (Size lane = 1; lane < lanes<T>; ++lane) memory.offsets[lane] = memory.offsets[0];
-    for (Size block = 0; block < blocks; ++block) {
-      for (const Size copy : {Size{0}, z}) {
-        std::memcpy(first_block + block * program.block_stride + copy, io.row(0) + block * z,
-                    z * sizeof(T));
-      }
-    }
+    row_to_blocks(program, io.row(0), memory.posteriors);
 
     int iterations = 0;
     bool converged = false;
@@ -65,15 +77,12 @@ void decode_circulants(const DecodeJob& job, DecoderMemory<T>& memory, FrameStre
         memory.iteration = iterations;
         iterate(job, memory, iterations++ == 0 ? all_lanes<T> : 0);
       }
-      if (settings.early_stop || iterations == settings.max_iter) {
-        widen_windows(program, memory.posteriors);
-        converged = satisfies_checks(program, io, memory.posteriors);
-      }
+      if (settings.early_stop || iterations == settings.max_iter)
+        converged = satisfies_checks(program, io.decisions, memory.posteriors);
     } while (!converged && iterations < settings.max_iter);
 
-    for (Size block = 0; block < blocks; ++block) {
-      std::memcpy(io.row(0) + block * z, first_block + block * program.block_stride, z * sizeof(T));
-    }
+    blocks_to_row(program, memory.posteriors, io.row(0));
+    io.decisions.of_row(io.row(0), job.map.columns, memory.bits);
     io.write(0, id, iterations, converged);
   }
 }

@@ -13,17 +13,21 @@ namespace pybp::PYBP_ISA {
 // The widest row that gets code of its own. It would gain little in float64 or for the rules that
 // take logarithms, and it costs build time.
 template <class T>
-constexpr int widest_in_registers = sizeof(T) == 8           ? 0
-                                    : vector_registers == 32 ? 10
-                                                             : 8;
+constexpr Size widest_in_registers = sizeof(T) == 8           ? 0
+                                     : vector_registers == 32 ? 10
+                                                              : 8;
 
-template <int widest_fixed, class CheckRule, class T>
+template <Size widest_fixed, class CheckRule, class T>
 void pass_messages(const CheckRule& rule, const DecodeJob& job, const DecoderMemory<T>& memory,
                    uint64_t fresh) {
+  // Only int8 gains enough by a pass of its own to repay the build time.
+  constexpr Pass later = std::is_integral_v<T> ? Pass::settled : Pass::layered;
   if (job.settings.flooding)
-    Schedule<CheckRule, true, widest_fixed>::iterate(rule, job.program, memory, fresh);
+    Schedule<CheckRule, Pass::flooding, widest_fixed>::iterate(rule, job.program, memory, fresh);
+  else if (fresh != 0)
+    Schedule<CheckRule, Pass::layered, widest_fixed>::iterate(rule, job.program, memory, fresh);
   else
-    Schedule<CheckRule, false, widest_fixed>::iterate(rule, job.program, memory, fresh);
+    Schedule<CheckRule, later, widest_fixed>::iterate(rule, job.program, memory, fresh);
 }
 
 template <class T>
@@ -37,9 +41,9 @@ void iterate_min_sum(const DecodeJob& job, const DecoderMemory<T>& memory, uint6
 template <class T>
 void iterate_weighted(const DecodeJob& job, const DecoderMemory<T>& memory, uint64_t fresh);
 
-template <class T, class Terms, int widest_fixed = 0>
+template <class T, class CheckRule, Size widest_fixed = 0>
 void iterate_sum_product(const DecodeJob& job, const DecoderMemory<T>& memory, uint64_t fresh) {
-  pass_messages<widest_fixed>(SumProduct<Terms>{}, job, memory, fresh);
+  pass_messages<widest_fixed>(CheckRule{}, job, memory, fresh);
 }
 
 template <class T>
@@ -47,11 +51,11 @@ Iteration<T> iteration_for([[maybe_unused]] Rule rule) {
   if constexpr (std::is_floating_point_v<T>) {
     switch (rule) {
       case Rule::sum_product:
-        return iterate_sum_product<T, ProbabilityTerms<T>, widest_in_registers<T>>;
+        return iterate_sum_product<T, RatioSumProduct<T>, widest_in_registers<T>>;
       case Rule::tanh:
-        return iterate_sum_product<T, TanhTerms<T>>;
+        return iterate_sum_product<T, LlrSumProduct<TanhTerms<T>>>;
       case Rule::gallager_phi:
-        return iterate_sum_product<T, PhiTerms<T>>;
+        return iterate_sum_product<T, LlrSumProduct<PhiTerms<T>>>;
       case Rule::bit_flipping:
         return flip_bits<T, false>;
       case Rule::weighted_bit_flipping:

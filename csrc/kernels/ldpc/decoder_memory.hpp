@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/decoder.hpp"
-#include "kernels/simd.hpp"
+#include "kernels/ldpc/decisions.hpp"
 
 namespace pybp::PYBP_ISA {
 
@@ -22,6 +22,9 @@ struct DecoderMemory {
   Vec<T>* scratch;
   // A frame to a row, on its way into a lane or out of it.
   T* rows;
+  // The frame layout's packed decisions: in lanes, and then a frame to a row.
+  T* packed;
+  T* packed_rows;
   // One frame, in the middle of conversion.
   Real* reals;
   Real* spare_reals;
@@ -43,12 +46,15 @@ struct DecoderMemory {
     const Size copies = on_hard_decisions(job.settings.rule.rule) ? 3
                         : job.settings.flooding                   ? 1
                                                                   : 0;
-    const Size frame = round_up(larger(job.map.columns, job.map.bits_sent), 64);
+    const Size frame = round_up(larger(job.map.columns, job.map.bits_sent), packed_tile);
+    const bool by_frames = program.layout == Layout::frames;
     posteriors = take<T>(posterior_count);
     previous = take<T>(copies * posterior_count);
     messages = take<T>(program.message_vectors * lanes<T>);
     scratch = take<Vec<T>>(scratch_per_edge * program.max_degree);
-    rows = take<T>(row_stride * (program.layout == Layout::frames ? lanes<T> : 1));
+    rows = take<T>(by_frames ? row_stride * lanes<T> : row_stride + lanes<T>);
+    packed = take<T>(by_frames ? packed_columns(job.map.columns) * lanes<T> : 0);
+    packed_rows = take<T>(by_frames ? packed_columns(job.map.columns) * lanes<T> : 0);
     reals = take<Real>(frame);
     spare_reals = take<Real>(frame);
     bits = take<uint8_t>(frame);

@@ -27,7 +27,7 @@ struct EdgeCorrection {
         stride(table.stride) {}
 
   template <class Row>
-  PYBP_INLINE Magnitude<T> for_edge(Magnitude<T> m, const Row& row, int edge) const {
+  PYBP_INLINE Magnitude<T> for_edge(Magnitude<T> m, const Row& row, Size edge) const {
     const Weight* const weight =
         weights + size_t(row.at.messages - first_message) / lanes<T> + edge;
     if constexpr (integer) {

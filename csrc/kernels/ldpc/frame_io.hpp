@@ -4,6 +4,7 @@
 #include "kernels/exponential.hpp"
 #include "kernels/ldpc/beliefs.hpp"
 #include "kernels/ldpc/column_map.hpp"
+#include "kernels/ldpc/decisions.hpp"
 #include "kernels/ldpc/decoder_memory.hpp"
 #include "kernels/ldpc/quantize.hpp"
 
@@ -18,8 +19,11 @@ class FrameIo {
   static constexpr bool integer = std::is_integral_v<T>;
 
  public:
+  const Decisions<T> decisions;
+
   FrameIo(const DecodeJob& job, DecoderMemory<T>& memory, FrameStream& stream)
-      : job_(job),
+      : decisions{T(job.settings.rule.rule == Rule::sum_product)},
+        job_(job),
         memory_(memory),
         stream_(stream),
         ratios_(job.settings.rule.rule == Rule::sum_product) {}
@@ -33,18 +37,10 @@ class FrameIo {
     return false;
   }
 
-  // Hands the stream the frame whose posteriors are in the lane's row.
+  // Hands the stream a frame. Its decisions are in the memory's bits, and for soft output its
+  // posteriors are in the lane's row.
   void write(Size lane, Size id, int iterations, bool converged) {
-    const T* const posteriors = row(lane);
-    const Size columns = job_.map.columns;
-    auto* __restrict const bits = reinterpret_cast<int8_t*>(memory_.bits);
-    const T neutral = ratios_ ? 1 : 0;
-    for (Size i = 0; i < columns; ++i) {
-      if constexpr (integer)
-        bits[i] = posteriors[i] < 0;
-      else
-        bits[i] = __builtin_bit_cast(IntegerLike<T>, posteriors[i] - neutral) < 0;
-    }
+    const auto* const bits = reinterpret_cast<const int8_t*>(memory_.bits);
     const Real* llr = job_.soft ? in_order_of_h(soft_output(lane), memory_.spare_reals) : nullptr;
     stream_.finished({id,
                       reinterpret_cast<const uint8_t*>(
@@ -53,14 +49,6 @@ class FrameIo {
   }
 
   T* row(Size lane) const { return memory_.rows + lane * memory_.row_stride; }
-
-  // A vector whose sign bits are the decisions.
-  PYBP_INLINE Vec<T> decisions(const T* posteriors) const {
-    if constexpr (integer)
-      return load(posteriors);
-    else
-      return load(posteriors) - T(ratios_);
-  }
 
  private:
   bool convert(const ReceivedFrame& frame, Size lane) {

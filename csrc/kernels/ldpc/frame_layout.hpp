@@ -9,14 +9,14 @@ namespace pybp::PYBP_ISA {
 
 // Which of the `candidates` lanes satisfy every check.
 template <class T>
-uint64_t satisfied_lanes(const Steps& checks, const FrameIo<T>& io, const T* posteriors,
+uint64_t satisfied_lanes(const Steps& checks, Decisions<T> decisions, const T* posteriors,
                          uint64_t candidates) {
   const int32_t* offsets = checks.operands;
   for (const GraphTask task : checks.tasks) {
     for (int row = 0; row < task.count; ++row, offsets += task.degree) {
       Vec<T> parity(0);
 #pragma GCC unroll 2
-      for (int i = 0; i < task.degree; ++i) parity ^= io.decisions(posteriors + offsets[i]);
+      for (int i = 0; i < task.degree; ++i) parity ^= decisions.at(posteriors + offsets[i]);
       candidates &= ~has_sign(parity).mask();
       if (candidates == 0) return 0;
     }
@@ -28,7 +28,7 @@ template <class T>
 void decode_frames(const DecodeJob& job, DecoderMemory<T>& memory, FrameStream& stream,
                    Iteration<T> iterate) {
   const DecoderSettings& settings = job.settings;
-  const Size columns = job.map.columns;
+  const Size columns = job.map.columns, packed = packed_columns(columns);
   FrameIo<T> io(job, memory, stream);
   Size ids[lanes<T>];
   int64_t started[lanes<T>] = {};  // the round in which each lane was filled
@@ -60,11 +60,15 @@ void decode_frames(const DecodeJob& job, DecoderMemory<T>& memory, FrameStream& 
     const uint64_t candidates = settings.early_stop ? busy : busy & expired;
     if (candidates == 0) continue;
     const uint64_t converged =
-        satisfied_lanes(job.program.checks, io, memory.posteriors, candidates);
+        satisfied_lanes(job.program.checks, io.decisions, memory.posteriors, candidates);
     const uint64_t done = converged | (busy & expired);
-    lanes_to_rows(memory.posteriors, columns, done, memory.rows, memory.row_stride);
+    if (done == 0) continue;
+    io.decisions.pack(memory.posteriors, columns, memory.packed);
+    lanes_to_rows(memory.packed, packed, done, memory.packed_rows, packed);
+    if (job.soft) lanes_to_rows(memory.posteriors, columns, done, memory.rows, memory.row_stride);
     for (uint64_t left = done; left != 0; left &= left - 1) {
       const Size lane = __builtin_ctzll(left);
+      io.decisions.unpack(memory.packed_rows + lane * packed, columns, memory.bits);
       io.write(lane, ids[lane], static_cast<int>(round - started[lane]),
                ((converged >> lane) & 1) != 0);
     }

@@ -29,7 +29,7 @@ struct Offset {
       : ceiling(largest_message), offset(bitwise_cast<Unsigned<T>>(lane_offsets)) {}
 
   template <class Row>
-  PYBP_INLINE Magnitude<T> for_edge(Magnitude<T> m, const Row& /*row*/, int /*edge*/) const {
+  PYBP_INLINE Magnitude<T> for_edge(Magnitude<T> m, const Row& /*row*/, Size /*edge*/) const {
     if constexpr (std::is_integral_v<T>)
       return ssub(m, offset);
     else
@@ -44,7 +44,7 @@ struct Scale {
   Scale(double scale, T largest_message) : ceiling(largest_message), factor(T(scale)) {}
 
   template <class Row>
-  PYBP_INLINE Vec<T> for_edge(Vec<T> m, const Row& /*row*/, int /*edge*/) const {
+  PYBP_INLINE Vec<T> for_edge(Vec<T> m, const Row& /*row*/, Size /*edge*/) const {
     return m * factor;
   }
 };
@@ -61,7 +61,7 @@ struct Scale<int8_t> {
   }
 
   template <class Row>
-  PYBP_INLINE Vec<uint8_t> for_edge(Vec<uint8_t> m, const Row& /*row*/, int /*edge*/) const {
+  PYBP_INLINE Vec<uint8_t> for_edge(Vec<uint8_t> m, const Row& /*row*/, Size /*edge*/) const {
     return times_fraction(m, factor);
   }
 };
@@ -75,24 +75,69 @@ struct MinSum {
 
   template <class Row>
   PYBP_INLINE void operator()(Row& row) const {
-    auto before = row.temporary(0);
     Magnitude<T> so_far = correction.ceiling, after = so_far;
     Vec<T> signs(0);
-    for_each_edge(row, [&](int i) PYBP_LAMBDA_INLINE {
-      const Vec<T> in = row.receive(i);
-      signs ^= in;
-      before[i] = bitwise_cast<T>(so_far);
-      so_far = least(so_far, magnitude_of(in));
+    // Returns the minimum before these edges.
+    const auto receive = [&](Size first, Size count) PYBP_LAMBDA_INLINE {
+      const Magnitude<T> before = so_far;
+      PYBP_UNROLL
+      for (Size k = 0; k < count; ++k) {
+        const Vec<T> in = row.receive(first + k);
+        signs ^= in;
+        so_far = least(so_far, magnitude_of(in));
+      }
+      return before;
+    };
+    // The edges before the held ones are read twice: a few singly, and then in groups.
+    constexpr Size held = Row::held;
+    constexpr Size group = Row::known_degree == any_degree
+                               ? smaller<Size>(held, 4)
+                               : larger<Size>(1, smaller(held, Row::known_degree - held));
+    const bool holds = row.degree() >= held;
+    const Size early = row.degree() - (holds ? held : 0), singles = early % group;
+    auto before = row.template temporary<Unsigned<T>>(0);
+    for (Size i = 0; i < singles; ++i) before[i] = receive(i, 1);
+    for (Size i = singles; i < early; i += group) before[i] = receive(i, group);
+    if (holds) {
+      const Magnitude<T> before_held = receive(early, held);
+      answer<held, true>(row, early, before_held, after, signs);
+    }
+    for (Size i = early - group; i >= singles; i -= group)
+      answer<group>(row, i, before[i], after, signs);
+    for (Size i = singles - 1; i >= 0; --i) answer<1>(row, i, before[i], after, signs);
+  }
+
+  // Sends on `count` edges, last to first, and takes them into `after`. They all finish one step
+  // before the next begins, so that neighbouring instructions are independent.
+  template <Size count, bool ends_row = false, class Row>
+  PYBP_INLINE void answer(Row& row, Size first, Magnitude<T> before, Magnitude<T>& after,
+                          Vec<T> signs) const {
+    const auto downwards = [](auto visit) PYBP_LAMBDA_INLINE {
+      PYBP_UNROLL
+      for (Size k = count - 1; k >= 0; --k) visit(k);
+    };
+    decltype(row.recall(0)) edges[count];
+    Magnitude<T> others[count];
+    Vec<T> messages[count];
+    const auto in = [&](Size k) PYBP_LAMBDA_INLINE { return row.incoming(edges[k]); };
+    PYBP_UNROLL
+    for (Size k = 0; k < count; ++k) {
+      edges[k] = row.recall(first + k);
+      others[k] = before;
+      before = least(before, magnitude_of(in(k)));
+    }
+    downwards([&](Size k) PYBP_LAMBDA_INLINE {
+      const bool last = ends_row && k == count - 1;
+      others[k] = in_order(last ? others[k] : least(others[k], after));
+      after = last ? magnitude_of(in(k)) : least(after, magnitude_of(in(k)));
     });
-    for_each_edge(row, [&](int from_end) PYBP_LAMBDA_INLINE {
-      const int i = row.degree() - 1 - from_end;
-      const Vec<T> in = row.received(i);
-      const Magnitude<T> earlier = bitwise_cast<Unsigned<T>>(before[i]);
-      const bool last = is_known_first(row, from_end);
-      const Magnitude<T> others = last ? earlier : least(earlier, after);
-      after = last ? magnitude_of(in) : least(after, magnitude_of(in));
-      row.send(i, with_sign_of(bitwise_cast<T>(correction.for_edge(others, row, i)), signs ^ in));
+    downwards([&](Size k) PYBP_LAMBDA_INLINE {
+      others[k] = in_order(correction.for_edge(others[k], row, first + k));
     });
+    downwards([&](Size k) PYBP_LAMBDA_INLINE {
+      messages[k] = in_order(with_sign_of(bitwise_cast<T>(others[k]), signs ^ in(k)));
+    });
+    downwards([&](Size k) PYBP_LAMBDA_INLINE { row.send(first + k, edges[k], messages[k]); });
   }
 };
 

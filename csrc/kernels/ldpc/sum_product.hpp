@@ -1,5 +1,4 @@
-// The exact check-node rule, in its three classic forms. Each maps a message's reliability to a
-// term, combines the terms of the other edges, and maps the result back.
+// The exact check-node rule, in its three classic forms.
 #pragma once
 
 #include "kernels/exponential.hpp"
@@ -9,24 +8,67 @@
 
 namespace pybp::PYBP_ISA {
 
-// The term is the probability that the likelier value is wrong, which unlike its complement stays
-// accurate for large LLRs. Two wrongs make a right: a (1 - b) + b (1 - a).
+// The probability domain. Two bits with odds a and b have a sum with odds (a b + 1) : (a + b). All
+// terms are positive, so nothing cancels and there are no signs to keep.
+//
+// Edges go two at a time, between the odds of those before and of those after. The probabilities
+// of three bits fit the type without being normalised, which saves most divisions.
 template <class T>
-struct ProbabilityTerms {
+struct RatioSumProduct {
   using Form = Ratios<T>;
-  using Odds = typename Form::Odds;
-  static constexpr T identity = 0;
-  T least_probability = 1 / Form::largest_message;
+  using V = Vec<T>;
 
-  static PYBP_INLINE Vec<T> sign(Odds in) { return in.zero - in.one; }
-  static PYBP_INLINE Vec<T> term(Odds in) { return least(in.zero, in.one) / (in.zero + in.one); }
-  static PYBP_INLINE Vec<T> combine(Vec<T> a, Vec<T> b) {
-    return fma(a, fnma(Vec<T>(2), b, Vec<T>(1)), b);
+  struct Odds {
+    V zero, one;
+  };
+  static PYBP_INLINE Odds sum(V a, V b) { return {fma(a, b, V(1)), a + b}; }
+  static PYBP_INLINE Odds sum(Odds a, V b) {
+    return {fma(a.zero, b, a.one), fma(a.one, b, a.zero)};
   }
-  PYBP_INLINE Odds message(Vec<T> total, Vec<T> signs) const {
-    const Vec<T> wrong = max(total, Vec<T>(least_probability)), right = T(1) - wrong;
-    const Mask<T> one = has_sign(signs);
-    return {select(one, wrong, right), select(one, right, wrong)};
+  static PYBP_INLINE V ratio(Odds odds) { return odds.zero / odds.one; }
+
+  template <class Row>
+  PYBP_INLINE void operator()(Row& row) const {
+    auto odds = row.temporary(0), out = row.temporary(1);
+    const auto receive = [&](Size i) PYBP_LAMBDA_INLINE {
+      return odds[i] = Form::within(row.receive(i), Form::largest_message);
+    };
+    // In registers, a pass of its own lets the divisions of all edges overlap.
+    constexpr bool in_registers = Row::known_degree != any_degree;
+    const auto answer = [&](Size i, V message) PYBP_LAMBDA_INLINE {
+      in_registers ? void(out[i] = message) : send(row, i, message);
+    };
+    const Size last = row.degree() - 1;
+    V before = receive(0);
+    if (last == 0) return send(row, 0, V(Form::largest_message));
+
+    // Pair p has the edges 2p + 1 and 2p + 2. An odd degree leaves one over, next to the last.
+    const Size pairs = (last - 1) / 2;
+    for_each_step(row, pairs, [&](Size p) PYBP_LAMBDA_INLINE {
+      const Size i = 2 * p + 1;
+      const V first = receive(i), second = receive(i + 1);
+      out[i] = before;
+      before = ratio(sum(sum(first, second), before));
+    });
+    V after = receive(last);
+    if (last % 2 == 0) {
+      const V single = receive(last - 1);
+      answer(last - 1, ratio(sum(before, after)));
+      answer(last, ratio(sum(before, single)));
+      after = ratio(sum(single, after));
+    } else {
+      answer(last, before);
+    }
+    for_each_step(row, pairs, [&](Size from_end) PYBP_LAMBDA_INLINE {
+      const Size i = 2 * (pairs - from_end) - 1;
+      const V first = odds[i], second = odds[i + 1];
+      const Odds outside = sum(out[i], after);
+      after = ratio(sum(sum(first, second), after));
+      answer(i, ratio(sum(outside, second)));
+      answer(i + 1, ratio(sum(outside, first)));
+    });
+    answer(0, after);
+    if (in_registers) for_each_edge(row, [&](Size i) PYBP_LAMBDA_INLINE { send(row, i, out[i]); });
   }
 };
 
@@ -34,25 +76,24 @@ struct ProbabilityTerms {
 // 37 in float64, so messages stop there.
 template <class T>
 struct TanhTerms {
-  using Form = Llrs<T>;
+  using Element = T;
   static constexpr T identity = 1;
 
-  static PYBP_INLINE Vec<T> sign(Vec<T> in) { return in; }
-  static PYBP_INLINE Vec<T> term(Vec<T> in) {
-    const Vec<T> e = exponential_minus_one(-abs(in));
+  static PYBP_INLINE Vec<T> term(Vec<T> magnitude) {
+    const Vec<T> e = exponential_minus_one(-magnitude);
     return abs(e) / (e + T(2));
   }
   static PYBP_INLINE Vec<T> combine(Vec<T> a, Vec<T> b) { return a * b; }
-  static PYBP_INLINE Vec<T> message(Vec<T> total, Vec<T> signs) {
+  static PYBP_INLINE Vec<T> magnitude(Vec<T> total) {
     const Vec<T> t = min(total, Vec<T>(1 - std::numeric_limits<T>::epsilon() / 2));
-    return with_sign_of(log_one_plus((t + t) / (T(1) - t)), signs);
+    return log_one_plus((t + t) / (T(1) - t));
   }
 };
 
 // phi(|out|) = sum of phi(|in|), where phi(x) = -ln tanh(x / 2) is its own inverse.
 template <class T>
 struct PhiTerms {
-  using Form = Llrs<T>;
+  using Element = T;
   static constexpr T identity = 0;
   // Each is phi of the other.
   static constexpr T highest = sizeof(T) == 4 ? 80 : 700;
@@ -61,50 +102,34 @@ struct PhiTerms {
   static PYBP_INLINE Vec<T> phi(Vec<T> x) {
     return log_one_plus(T(2) / exponential_minus_one(clamp(x, lowest, highest)));
   }
-  static PYBP_INLINE Vec<T> sign(Vec<T> in) { return in; }
-  static PYBP_INLINE Vec<T> term(Vec<T> in) { return phi(abs(in)); }
+  static PYBP_INLINE Vec<T> term(Vec<T> magnitude) { return phi(magnitude); }
   static PYBP_INLINE Vec<T> combine(Vec<T> a, Vec<T> b) { return a + b; }
-  static PYBP_INLINE Vec<T> message(Vec<T> total, Vec<T> signs) {
-    return with_sign_of(phi(total), signs);
-  }
+  static PYBP_INLINE Vec<T> magnitude(Vec<T> total) { return phi(total); }
 };
 
-// Combines the terms before and after each edge. Taking an edge's own term out of the total would
-// fail when that term dominates.
-template <class Terms>
-struct SumProduct {
-  using Form = typename Terms::Form;
-  using V = Vec<typename Form::Element>;
-  Terms terms;
+// Maps each LLR's magnitude to a term, combines the terms before and after each edge, and maps the
+// result back. Taking an edge's own term out of the total would fail when that term dominates.
+template <class Terms, class T = typename Terms::Element>
+struct LlrSumProduct {
+  using Form = Llrs<T>;
 
   template <class Row>
   PYBP_INLINE void operator()(Row& row) const {
-    auto own = row.temporary(0), before = row.temporary(1), sign = row.temporary(2);
-    V so_far(Terms::identity), signs(0);
-    for_each_edge(row, [&](int i) PYBP_LAMBDA_INLINE {
-      const auto in = row.receive(i);
-      const V term = Terms::term(in);
-      signs ^= sign[i] = Terms::sign(in);
-      own[i] = term;
+    auto own = row.temporary(0), before = row.temporary(1);
+    Vec<T> so_far(Terms::identity), after = so_far, signs(0);
+    for (Size i = 0; i < row.degree(); ++i) {
+      const Vec<T> in = row.receive(i);
+      signs ^= in;
+      own[i] = Terms::term(abs(in));
       before[i] = so_far;
-      so_far = is_known_first(row, i) ? term : Terms::combine(so_far, term);
-    });
-    constexpr bool in_registers = Row::known_degree != any_degree;
-    const auto send = [&](int i) PYBP_LAMBDA_INLINE {
-      row.send(i, terms.message(before[i], signs ^ sign[i]));
-    };
-    V after(Terms::identity);
-    for_each_edge(row, [&](int from_end) PYBP_LAMBDA_INLINE {
-      const int i = row.degree() - 1 - from_end;
-      const bool last = is_known_first(row, from_end);
-      before[i] = last                     ? before[i]
-                  : is_known_first(row, i) ? after
-                                           : Terms::combine(before[i], after);
-      after = last ? own[i] : Terms::combine(own[i], after);
-      if (!in_registers) send(i);
-    });
-    // A pass of its own lets the long chains of the edges overlap.
-    if (in_registers) for_each_edge(row, send);
+      so_far = Terms::combine(so_far, own[i]);
+    }
+    for (Size i = row.degree() - 1; i >= 0; --i) {
+      const auto edge = row.recall(i);
+      const Vec<T> magnitude = Terms::magnitude(Terms::combine(before[i], after));
+      after = Terms::combine(own[i], after);
+      row.send(i, edge, with_sign_of(magnitude, signs ^ row.incoming(edge)));
+    }
   }
 };
 

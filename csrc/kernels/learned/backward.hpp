@@ -60,13 +60,13 @@ struct NoCorrection {
   Floats ceiling{Llrs<float>::largest_message};
 
   template <class Row>
-  PYBP_INLINE Floats for_edge(Floats m, const Row& /*row*/, int /*edge*/) const {
+  PYBP_INLINE Floats for_edge(Floats m, const Row& /*row*/, Size /*edge*/) const {
     return m;
   }
 };
 
 // A row for MinSum, which works out each u again from the recorded inputs and sends it here.
-template <bool flooding, int fixed_degree>
+template <bool flooding, Size fixed_degree>
 struct BackwardRow : RowBase<float, fixed_degree> {
   const BackwardCursor& at;
   const Floats* inputs;
@@ -79,21 +79,21 @@ struct BackwardRow : RowBase<float, fixed_degree> {
   // The gradient by both of those magnitudes together, and by the second.
   Floats by_both{0}, by_second{0};
 
-  PYBP_INLINE BackwardRow(const BackwardCursor& cursor, int row_degree)
+  PYBP_INLINE BackwardRow(const BackwardCursor& cursor, Size row_degree)
       : RowBase<float, fixed_degree>{row_degree, cursor.scratch},
         at(cursor),
         inputs(reinterpret_cast<const Floats*>(at.inputs) + at.edge),
         by_messages(reinterpret_cast<Floats*>(at.messages) + at.edge),
         scales(at.weights + at.edge) {}
 
-  PYBP_INLINE Floats receive(int i) const {
+  PYBP_INLINE Floats receive(Size i) const {
     // The tape is seldom still in the nearer caches.
     __builtin_prefetch(inputs + i - 48);
     return inputs[i];
   }
-  PYBP_INLINE Floats received(int i) const { return inputs[i]; }
+  PYBP_INLINE Floats recall(Size i) const { return inputs[i]; }
 
-  PYBP_INLINE void send(int i, Floats u) {
+  PYBP_INLINE void send(Size i, Floats in, Floats u) {
     const Floats scale(scales[i]), offset(scales[at.gradients.stride + i]), size = abs(u);
     const Floats by_message = load(at.posteriors + at.operands[i]) + by_messages[i];
     const Floats by_corrected =
@@ -103,8 +103,8 @@ struct BackwardRow : RowBase<float, fixed_degree> {
     by_weights[1] = -by_corrected;
 
     const Floats by_size = by_corrected * scale;
-    const Mask<float> is_least = abs(inputs[i]) <= size;
-    least_edge = select(batch_bool_cast<int32_t>(is_least), Vec<int32_t>(i), least_edge);
+    const Mask<float> is_least = abs(in) <= size;
+    least_edge = select(batch_bool_cast<int32_t>(is_least), Vec<int32_t>(int32_t(i)), least_edge);
     second = select(is_least, size, second);
     by_second = select(is_least, by_size, by_second);
     by_both += by_size;
@@ -113,9 +113,9 @@ struct BackwardRow : RowBase<float, fixed_degree> {
   // After the sends: hands the gradients on to the posteriors and the old messages.
   PYBP_INLINE void pass_back() {
     const Floats by_least = by_both - by_second;
-    for_each_edge(*this, [&](int i) PYBP_LAMBDA_INLINE {
+    for_each_edge(*this, [&](Size i) PYBP_LAMBDA_INLINE {
       const Floats in = inputs[i];
-      const Mask<float> is_least = batch_bool_cast<float>(least_edge == i);
+      const Mask<float> is_least = batch_bool_cast<float>(least_edge == int32_t(i));
       const Mask<float> is_second = select(is_least, Floats(-2), abs(in)) == second;
       const Floats by_input =
           with_sign_of(select(is_least, by_least, select(is_second, by_second, Floats(0))), in);
@@ -133,7 +133,7 @@ struct BackwardRow : RowBase<float, fixed_degree> {
 };
 
 // Rows of degree 3 up to this get code of their own, in both directions.
-constexpr int widest_trained_in_registers = 8;
+constexpr Size widest_trained_in_registers = 8;
 
 template <bool flooding>
 class Backward {
@@ -162,7 +162,7 @@ class Backward {
   }
 
  private:
-  template <int degree>
+  template <Size degree>
   static PYBP_INLINE void update(BackwardCursor& at, GraphTask task) {
     if constexpr (degree < 3)
       update_rows<any_degree>(at, task);
@@ -172,7 +172,7 @@ class Backward {
       update<degree - 1>(at, task);
   }
 
-  template <int fixed_degree>
+  template <Size fixed_degree>
   static PYBP_NOINLINE PYBP_FLATTEN void update_rows(BackwardCursor& start, GraphTask task) {
     // A local copy: the compiler must assume that a vector store changes anything else.
     BackwardCursor at = start;

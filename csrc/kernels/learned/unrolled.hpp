@@ -12,20 +12,16 @@
 
 namespace pybp::PYBP_ISA {
 
-// The decoder's own rule, which also records every input.
-struct RecordingMinSum {
-  using Form = Llrs<float>;
-  MinSum<float, EdgeCorrection<float>> rule;
+// The decoder's own correction, which also records every input.
+struct RecordingCorrection : EdgeCorrection<float> {
   float* inputs;
 
   template <class Row>
-  PYBP_INLINE void operator()(Row& row) const {
-    float* const to = inputs + (row.at.messages - rule.correction.first_message);
-    for_each_edge(row, [&](int i) PYBP_LAMBDA_INLINE {
-      __builtin_prefetch(to + (i + 32) * lanes<float>, 1);
-      store(to + i * lanes<float>, row.receive(i));
-    });
-    rule(row);
+  PYBP_INLINE Floats for_edge(Floats m, const Row& row, Size edge) const {
+    float* const to = inputs + (row.at.messages - first_message) + edge * lanes<float>;
+    __builtin_prefetch(to + 32 * lanes<float>, 1);
+    store(to, row.incoming(row.recall(edge)));
+    return EdgeCorrection::for_edge(m, row, edge);
   }
 };
 
@@ -112,7 +108,7 @@ class UnrolledDecoder {
 
   double forward(Size t, Mask<float> used) {
     memory_.iteration = t;
-    const RecordingMinSum rule{{{job_.weights, memory_}}, inputs(t)};
+    const MinSum<float, RecordingCorrection> rule{{{job_.weights, memory_}, inputs(t)}};
     pass_messages<widest_trained_in_registers>(rule, job_, memory_, t == 0 ? all_lanes<float> : 0);
 
     // A bit's loss is ln(1 + e^-|x|) + max(-x, 0). One logarithm serves a product of many terms.

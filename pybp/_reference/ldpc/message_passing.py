@@ -54,29 +54,32 @@ class FloatArithmetic:
         return posterior + (new - old), new
 
 
-class RatioArithmetic(FloatArithmetic):
-    """The limits of likelihood ratios, restated for LLRs."""
+class SaturatingArithmetic(FloatArithmetic):
+    """Sums saturate, and the stored message is what was really added."""
 
-    def __init__(self, settings: Settings, scales: Array) -> None:
-        single = settings.precision == "float32"
-        self.certain = 60 if single else 400
-        self.largest_posterior = float(np.log(1e37 if single else 1e300))
-
-    def messages(self, incoming: Array) -> Array:
-        return rules.probability_form(incoming, self.certain / 2)
+    limits: tuple[float, float]
 
     def replace(self, posterior: Array, old: Array, new: Array) -> tuple[Array, Array]:
-        total = posterior + (new - old)
-        fits = np.abs(total) <= self.largest_posterior
-        return np.where(fits, total, posterior), np.where(fits, new, old)
+        total = np.clip(posterior + (new - old), *self.limits)
+        return total, old + (total - posterior)
 
     update = replace
 
 
-class IntegerArithmetic(FloatArithmetic):
-    """Sums saturate, and the stored message is what was really added."""
+class RatioArithmetic(SaturatingArithmetic):
+    """The limits of likelihood ratios, restated for LLRs."""
 
+    def __init__(self, settings: Settings, scales: Array) -> None:
+        self.certain = 58 if settings.precision == "float32" else 400
+        self.limits = -self.certain, self.certain
+
+    def messages(self, incoming: Array) -> Array:
+        return rules.probability_form(incoming, self.certain / 2)
+
+
+class IntegerArithmetic(SaturatingArithmetic):
     certain = 127
+    limits = -128, 127
 
     def __init__(self, settings: Settings, scales: Array) -> None:
         self.scale = settings.rule.scale
@@ -91,12 +94,6 @@ class IntegerArithmetic(FloatArithmetic):
 
     def weighted_messages(self, incoming: Array, scales: Array, offsets: Array) -> Array:
         return rules.weighted_integer_min_sum(incoming, scales, offsets, self.offsets)
-
-    def replace(self, posterior: Array, old: Array, new: Array) -> tuple[Array, Array]:
-        total = np.clip(posterior + (new - old), -128, 127)
-        return total, old + (total - posterior)
-
-    update = replace
 
 
 def iterate(

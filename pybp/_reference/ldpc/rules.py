@@ -48,7 +48,7 @@ def weighted_integer_min_sum(llrs: Array, scales: Array, offsets: Array, units: 
 def probability_form(llrs: Array, largest: float) -> Array:
     """The other bits' sum is wrong with probability (1 − ∏ (1 − 2 p)) / 2."""
     with np.errstate(over="ignore", divide="ignore"):
-        wrong = 1 / (1 + np.exp(np.abs(llrs, dtype=np.float64)))
+        wrong = 1 / (1 + np.exp(np.minimum(np.abs(llrs, dtype=np.float64), largest)))
         total = -np.expm1(over_others(np.add, np.log1p(-2 * wrong), 0)) / 2
         magnitudes = np.minimum(np.log((1 - total) / np.abs(total)), largest)
     return with_other_signs(magnitudes.astype(llrs.dtype), llrs)
@@ -86,7 +86,7 @@ def apply(rule: Rule, llrs: Array, largest_message: float) -> Array:
 def check_node(rule: Rule, messages: Array, out: Array) -> bool:
     if np.isnan(messages).any():
         return False
-    largest = largest_llr(messages) if rule.name == "sum-product" else np.inf
+    largest = min(largest_llr(messages), 200) if rule.name == "sum-product" else np.inf
     if out.size:
         out[...] = apply(rule, np.clip(messages, -largest, largest), largest)
     return True

@@ -1,0 +1,98 @@
+// A rule's row that reads and writes a decoder's posteriors and stored messages.
+#pragma once
+
+#include "kernels/ldpc/beliefs.hpp"
+#include "kernels/ldpc/per_edge.hpp"
+
+namespace pybp::PYBP_ISA {
+
+// Both schedules put each new message into the posteriors at once. Layered checks read those same
+// posteriors; flooding checks read a copy made when the iteration began.
+enum class Pass {
+  flooding,
+  layered,
+  settled,  // layered, and every lane has messages
+};
+
+// Where an iteration has got to.
+template <class T>
+struct Cursor {
+  Mask<T> has_messages;  // false in lanes that have just been filled
+  T* posteriors;
+  T* previous;  // flooding's copy
+  T* messages;
+  const int32_t* operands;
+  const int32_t* targets;
+  const int32_t* sources;
+  Vec<T>* scratch;
+
+  PYBP_INLINE void skip(Size count) {
+    operands += count;
+    targets += count;
+    sources += count;
+  }
+
+  PYBP_INLINE void skip_edges(Size count) {
+    skip(count);
+    messages += count * lanes<T>;
+  }
+};
+
+template <class Form, Pass pass, Size fixed_degree, class T = typename Form::Element>
+class GraphRow : public RowBase<T, fixed_degree> {
+ public:
+  Cursor<T> at;
+
+  PYBP_INLINE GraphRow(const Cursor<T>& cursor, Size row_degree)
+      : RowBase<T, fixed_degree>{row_degree, cursor.scratch}, at(cursor) {
+    for (Size i = 0; i < fixed_degree; ++i) places_[i] = place(i);
+  }
+
+  PYBP_INLINE Vec<T> receive(Size i) {
+    if constexpr (fixed) {
+      kept_[i] = read(i, places_[i]);
+      places_[i] = place(i + fixed_degree);
+      __builtin_prefetch(source() + places_[i]);
+      return incoming(kept_[i]);
+    } else {
+      return incoming(recall(i));
+    }
+  }
+
+  // Where a row does not fit the registers, reading again is quicker than scratch memory.
+  PYBP_INLINE Belief<T> recall(Size i) const {
+    return fixed && i >= fixed_degree - this->held ? kept_[i] : read(i, place(i));
+  }
+
+  static PYBP_INLINE Vec<T> incoming(Belief<T> edge) {
+    return Form::without(edge.posterior, edge.message);
+  }
+
+  PYBP_INLINE void send(Size i, Belief<T> old, Vec<T> message) {
+    if (!fixed) __builtin_prefetch(source() + place(i + this->degree()));
+    const Belief<T> belief =
+        flooding ? Form::replace(load(at.posteriors + at.operands[i]), old.message, message)
+                 : Form::update(old.posterior, old.message, message);
+    store(at.posteriors + at.targets[i], belief.posterior);
+    store(at.messages + i * lanes<T>, belief.message);
+  }
+
+ private:
+  static constexpr bool flooding = pass == Pass::flooding, fixed = fixed_degree != any_degree;
+
+  PYBP_INLINE const T* source() const { return flooding ? at.previous : at.posteriors; }
+  PYBP_INLINE Size place(Size i) const { return flooding ? at.sources[i] : at.operands[i]; }
+
+  PYBP_INLINE Belief<T> read(Size i, Size posterior) const {
+    const T* const message = at.messages + i * lanes<T>;
+    return {load(source() + posterior), pass == Pass::settled
+                                            ? load(message)
+                                            : load_where(at.has_messages, message, Form::neutral)};
+  }
+
+  Belief<T> kept_[fixed ? fixed_degree : 1];
+  // Fetched a row ahead, so that no load waits for its address.
+  Size places_[fixed ? fixed_degree : 1];
+};
+
+}  // namespace pybp::PYBP_ISA

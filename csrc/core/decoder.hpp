@@ -46,13 +46,22 @@ struct ColumnMap {
   List<Run> reordering;
 };
 
-// Each kind takes `count` groups of operands, which are offsets into the posteriors.
+// An update takes `degree` operands and as many message vectors for each of its `count` vectors of
+// checks. The other kinds take `count` transfers.
 enum class TaskKind : int32_t {
-  update,  // `degree` offsets: updates a vector of checks, with the next `degree` message vectors
-  move,    // to, from: copies a vector
-  hide,    // place, spare: saves a bit that its check must not see, and makes it certain
-  reveal,  // place, spare: puts it back
-  merge,   // to, after, before: adds to a vector the change that an update made to its copy
+  update,
+  move,    // copies a vector
+  hide,    // saves a bit that its check must not see, and makes it certain
+  reveal,  // puts it back
+  merge,   // adds to a vector the change that an update made to another copy of it
+};
+
+// Offsets into the posteriors. Hiding and revealing have the bit at `to` and save it at `from`.
+struct Transfer {
+  int32_t to, from;
+  // For a merge: the other copy, after and before its update. Else the same transfer in flooding's
+  // copy of the posteriors.
+  int32_t second_to, second_from;
 };
 
 struct GraphTask {
@@ -92,10 +101,11 @@ struct Program {
   Size max_degree = 0;
   // Updates look a row ahead, so the operands end with `max_degree` spare ones.
   Steps iteration;
-  // Beside each operand: where an update or a merge writes, and the operand's place in flooding's
+  // Beside each operand: where its update writes, and the operand's place in flooding's
   // copy of the posteriors. In the frame layout, both are the operands themselves.
   const int32_t* targets = nullptr;
   const int32_t* sources = nullptr;
+  List<Transfer> transfers;
   // Update tasks that list the checks. With circulants, each is one layer.
   Steps checks;
 

@@ -55,20 +55,20 @@ class BatchStream final : public FrameStream {
   }
 
   bool interrupted() override {
-    prefetch_next_claim();
+    prefetch_part(batch_.llr, frame_bytes_, progress_.next.load(std::memory_order_relaxed), input_prefetched_);
+    if (end_ > 0) prefetch_part(batch_.codewords, columns_, end_ - claim_, output_prefetched_);
     return progress_.found_nan || worker_.interrupted();
   }
 
  private:
-  // A little between iterations, so that memory is read while the lanes compute.
-  void prefetch_next_claim() {
-    const Size first = progress_.next.load(std::memory_order_relaxed);
-    prefetched_ = std::max(prefetched_, first * frame_bytes_);
-    const Size end =
-        std::min(prefetched_ + 8192, std::min(first + claim_, batch_.frames) * frame_bytes_);
-    for (; prefetched_ < end; prefetched_ += 64) {
-      __builtin_prefetch(static_cast<const char*>(batch_.llr) + prefetched_, 0, 2);
-    }
+  // A part between iterations, so that memory is read while the lanes compute.
+  void prefetch_part(const void* frames, Size frame_bytes, Size first, Size& done) const {
+    done = std::max(done, first * frame_bytes);
+    const Size end = std::min(done + claim_ * frame_bytes / 4,
+                              std::min(first + claim_, batch_.frames) * frame_bytes);
+    Size at = done;
+    for (; at < end; at += 64) __builtin_prefetch(static_cast<const char*>(frames) + at, 0, 2);
+    done = at;
   }
 
   const FrameBatch& batch_;
@@ -76,7 +76,7 @@ class BatchStream final : public FrameStream {
   Progress& progress_;
   Worker& worker_;
   Size at_ = 0, end_ = 0;
-  Size prefetched_ = 0;  // bytes of the input
+  Size input_prefetched_ = 0, output_prefetched_ = 0;  // bytes
 };
 
 }  // namespace

@@ -13,6 +13,12 @@ void StepList::begin(TaskKind kind, Size degree) {
   ++tasks.back().count;
 }
 
+void ProgramLists::add_transfer(TaskKind kind, Size to, Size from, Size second_to, Size second_from) {
+  iteration.begin(kind);
+  transfers.push_back({static_cast<int32_t>(to), static_cast<int32_t>(from),
+                       static_cast<int32_t>(second_to), static_cast<int32_t>(second_from)});
+}
+
 DecoderProgram::DecoderProgram(const TannerGraph& graph, Layout layout, Size lanes) {
   program_.layout = layout;
   program_.lifting = graph.lifting;
@@ -20,10 +26,9 @@ DecoderProgram::DecoderProgram(const TannerGraph& graph, Layout layout, Size lan
   if (program_.posterior_count > std::numeric_limits<int32_t>::max()) {
     throw std::length_error("this code is too large to decode");
   }
-  for (const GraphTask task : lists_.iteration.tasks) {
-    program_.message_vectors += Size{task.count} * task.degree;
+    program_.message_vectors = static_cast<Size>(lists_.iteration.operands.size());
+  for (const GraphTask task : lists_.iteration.tasks)
     program_.max_degree = std::max<Size>(program_.max_degree, task.degree);
-  }
   const auto padded = [&](std::vector<int32_t>& offsets) {
     offsets.resize(offsets.size() + program_.max_degree);
     return offsets.data();
@@ -32,6 +37,7 @@ DecoderProgram::DecoderProgram(const TannerGraph& graph, Layout layout, Size lan
   const bool in_place = lists_.targets.empty();
   program_.targets = in_place ? program_.iteration.operands : lists_.targets.data();
   program_.sources = in_place ? program_.iteration.operands : padded(lists_.sources);
+    program_.transfers = list_of(lists_.transfers);
   program_.checks = {list_of(lists_.checks.tasks), lists_.checks.operands.data()};
   program_.rotations = list_of(lists_.rotations);
   program_.gaps = list_of(lists_.gaps);

@@ -59,9 +59,8 @@ class CirculantPlanner {
     const auto for_gaps = [&](TaskKind kind, Buffer Turn::* buffer) {
       for (Size i = 0; i < gaps.count; ++i) {
         const Size c = gaps.items[i] / z_, row = gaps.items[i] % z_;
-        lists_.iteration.begin(kind);
-        add(place(turns[c - first].*buffer, c, row), 0, turns[c - first].read.start + row);
-        add(hidden[i], 0, hidden[i]);
+                const Turn& turn = turns[c - first];
+        lists_.add_transfer(kind, (turn.*buffer).start + row, hidden[i], turn.read.start + row, hidden[i]);
       }
     };
     for_gaps(TaskKind::hide, &Turn::read);
@@ -69,7 +68,9 @@ class CirculantPlanner {
       lists_.iteration.begin(TaskKind::update, end - first);
       for (Size c = first; c < end; ++c) {
         const Turn& turn = turns[c - first];
-        add(place(turn.read, c, row), turn.written.start + row, place(turn.flooding_read, c, row));
+        lists_.iteration.add(place(turn.read, c, row));
+        lists_.targets.push_back(static_cast<int32_t>(turn.written.start + row));
+        lists_.sources.push_back(static_cast<int32_t>(place(turn.flooding_read, c, row)));
       }
     }
     for_gaps(TaskKind::reveal, &Turn::written);
@@ -108,12 +109,6 @@ class CirculantPlanner {
     return buffer.start + (row + graph_.shifts[circulant] - buffer.rotation + z_) % z_;
   }
 
-  void add(Size operand, Size target = 0, Size source = 0) {
-    lists_.iteration.add(operand);
-    lists_.targets.push_back(static_cast<int32_t>(target));
-    lists_.sources.push_back(static_cast<int32_t>(source));
-  }
-
   // The buffer that was freed last is the likeliest to be in the cache.
   Size take() {
     if (free_.empty()) {
@@ -140,9 +135,8 @@ class CirculantPlanner {
     // Bits are hidden in a copy, as other checks must still see them.
     turn.read = turn.flooding_read = {take_for_layer(), graph_.shifts[c]};
     for (Size row = 0; row < z_; row += lanes_) {
-      lists_.iteration.begin(TaskKind::move);
-      add(turn.read.start + row, 0, turn.read.start + row);
-      add(place(turn.before, c, row), 0, place(block.home, c, row));
+            const Size to = turn.read.start + row;
+      lists_.add_transfer(TaskKind::move, to, place(turn.before, c, row), to, place(block.home, c, row));
     }
     return turn;
   }
@@ -150,10 +144,7 @@ class CirculantPlanner {
   Buffer merge(Size c, const Turn& turn) {
     const Buffer merged = destination(c);
     for (Size row = 0; row < z_; row += lanes_) {
-      lists_.iteration.begin(TaskKind::merge);
-      add(place(block_of(c).current, c, row), merged.start + row);
-      add(turn.written.start + row);
-      add(place(turn.before, c, row));
+            lists_.add_transfer(TaskKind::merge, merged.start + row, place(block_of(c).current, c, row), turn.written.start + row, place(turn.before, c, row));
     }
     return merged;
   }
@@ -161,10 +152,8 @@ class CirculantPlanner {
   void make_current(Block& block, Buffer buffer) {
     if (block.current.start != block.home.start) retired_.push_back(block.current.start);
     block.current = buffer;
-    if (!block.rotates) return;
-    lists_.iteration.begin(TaskKind::move);
-    add(buffer.start + z_);
-    add(buffer.start);
+        // Flooding's copy needs no such move, and gets an idle one.
+    if (block.rotates) lists_.add_transfer(TaskKind::move, buffer.start + z_, buffer.start, 0, 0);
   }
 
   const TannerGraph& graph_;

@@ -28,15 +28,15 @@ class FramePlanner {
       copies_[c - first] = spare;
       spare += 2 * copy_size;
       for (Size row = 0; row < z_; ++row) {
-        add(TaskKind::move, {updated(c, row), place(c, row)});
-        add(TaskKind::move, {updated(c, row) + copy_size, place(c, row)});
+        transfer(TaskKind::move, updated(c, row), place(c, row));
+        transfer(TaskKind::move, updated(c, row) + copy_size, place(c, row));
       }
     }
 
     const List<int32_t> gaps = graph_.gaps_in(first, end);
     const auto for_gaps = [&](TaskKind kind) {
       for (Size i = 0; i < gaps.count; ++i)
-        add(kind, {updated(gaps.items[i] / z_, gaps.items[i] % z_), spare + i * lanes_});
+        transfer(kind, updated(gaps.items[i] / z_, gaps.items[i] % z_), spare + i * lanes_);
     };
     for_gaps(TaskKind::hide);
     for (Size row = 0; row < z_; ++row) {
@@ -48,7 +48,7 @@ class FramePlanner {
     for (Size c = first; c < end; ++c) {
       if (copies_[c - first] < 0) continue;
       for (Size row = 0; row < z_; ++row)
-        add(TaskKind::merge, {place(c, row), updated(c, row), updated(c, row) + copy_size});
+        lists_.add_transfer(TaskKind::merge, place(c, row), place(c, row), updated(c, row), updated(c, row) + copy_size);
     }
     program_.posterior_count = std::max(program_.posterior_count, spare + gaps.count * lanes_);
   }
@@ -71,10 +71,7 @@ class FramePlanner {
     return (graph_.blocks[circulant] * z_ + (graph_.shifts[circulant] + row) % z_) * lanes_;
   }
 
-  void add(TaskKind kind, std::initializer_list<Size> operands) {
-    lists_.iteration.begin(kind);
-    for (const Size operand : operands) lists_.iteration.add(operand);
-  }
+    void transfer(TaskKind kind, Size to, Size from) { lists_.add_transfer(kind, to, from, to, from); }
 
   const TannerGraph& graph_;
   const Size z_, lanes_;

@@ -26,15 +26,11 @@ struct Cursor {
   const int32_t* sources;
   Vec<T>* scratch;
 
-  PYBP_INLINE void skip(Size count) {
-    operands += count;
-    targets += count;
-    sources += count;
-  }
-
-  PYBP_INLINE void skip_edges(Size count) {
-    skip(count);
-    messages += count * lanes<T>;
+  PYBP_INLINE void skip(Size edges) {
+    operands += edges;
+    targets += edges;
+    sources += edges;
+    messages += edges * lanes<T>;
   }
 };
 
@@ -52,7 +48,7 @@ class GraphRow : public RowBase<T, fixed_degree> {
     if constexpr (fixed) {
       kept_[i] = read(i, places_[i]);
       places_[i] = place(i + fixed_degree);
-      __builtin_prefetch(source() + places_[i]);
+      prefetch(places_[i]);
       return incoming(kept_[i]);
     } else {
       return incoming(recall(i));
@@ -69,7 +65,7 @@ class GraphRow : public RowBase<T, fixed_degree> {
   }
 
   PYBP_INLINE void send(Size i, Belief<T> old, Vec<T> message) {
-    if (!fixed) __builtin_prefetch(source() + place(i + this->degree()));
+    if (!fixed) prefetch(place(i + this->degree()));
     const Belief<T> belief =
         flooding ? Form::replace(load(at.posteriors + at.operands[i]), old.message, message)
                  : Form::update(old.posterior, old.message, message);
@@ -82,6 +78,11 @@ class GraphRow : public RowBase<T, fixed_degree> {
 
   PYBP_INLINE const T* source() const { return flooding ? at.previous : at.posteriors; }
   PYBP_INLINE Size place(Size i) const { return flooding ? at.sources[i] : at.operands[i]; }
+
+  // Along a circulant, the row before has already touched the vector's first line.
+  PYBP_INLINE void prefetch(Size posterior) const {
+    __builtin_prefetch(source() + posterior + lanes<T> - 1);
+  }
 
   PYBP_INLINE Belief<T> read(Size i, Size posterior) const {
     const T* const message = at.messages + i * lanes<T>;

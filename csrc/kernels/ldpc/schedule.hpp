@@ -21,18 +21,25 @@ class Schedule {
                  program.iteration.operands, program.targets,   program.sources, memory.scratch};
     // A hidden bit is one lane of a circulant, or all lanes of a column.
     const Size bit_width = program.layout == Layout::frames ? lanes<T> : 1;
+    const Transfer* transfer = program.transfers.begin();
     for (const GraphTask task : program.iteration.tasks) {
-      const Size count = task.count;
       if (task.kind == TaskKind::update) {
         update<widest_fixed>(rule, at, task);
-        at.skip_edges(count * task.degree);
-      } else if (task.kind == TaskKind::merge) {
-        merge(at, count);
-        at.skip(3 * count);
-      } else {
-        rearrange(at.posteriors, at.operands, task, bit_width);
-        if (flooding) rearrange(at.previous, at.sources, task, bit_width);
-        at.skip(2 * count);
+        at.skip(Size{task.count} * task.degree);
+        continue;
+      }
+      T* const posteriors = memory.posteriors;
+      for (const Transfer* end = transfer + task.count; transfer < end; ++transfer) {
+        const auto [to, from, second_to, second_from] = *transfer;
+        if (task.kind == TaskKind::merge) {
+          store(posteriors + to,
+                Form::merged(load(posteriors + from), load(posteriors + second_from),
+                             load(posteriors + second_to)));
+          continue;
+        }
+        rearrange(task.kind, posteriors + to, posteriors + from, bit_width);
+        if (flooding)
+          rearrange(task.kind, at.previous + second_to, at.previous + second_from, bit_width);
       }
     }
   }
@@ -56,29 +63,18 @@ class Schedule {
     GraphRow<Form, pass, fixed_degree> row(start, task.degree);
     for (int left = task.count; left > 0; --left) {
       rule(row);
-      row.at.skip_edges(row.degree());
+      row.at.skip(row.degree());
     }
   }
 
-  static PYBP_INLINE void merge(Cursor<T> at, Size count) {
-    const auto operand = [&](Size i) { return load(at.posteriors + at.operands[i]); };
-    for (; count > 0; --count, at.skip(3))
-      store(at.posteriors + at.targets[0], Form::merged(operand(0), operand(2), operand(1)));
-  }
-
-  static PYBP_INLINE void rearrange(T* values, const int32_t* operands, GraphTask task,
-                                    Size bit_width) {
-    for (int i = 0; i < task.count; ++i, operands += 2) {
-      T* const place = values + operands[0];
-      T* const other = values + operands[1];
-      if (task.kind == TaskKind::move) {
-        store(place, load(other));
-      } else if (task.kind == TaskKind::hide) {
-        store(other, load(place));
-        store_first(place, Vec<T>(Form::certain), bit_width);
-      } else {
-        store_first(place, load(other), bit_width);
-      }
+  static PYBP_INLINE void rearrange(TaskKind kind, T* to, T* from, Size bit_width) {
+    if (kind == TaskKind::move) {
+      store(to, load(from));
+    } else if (kind == TaskKind::hide) {
+      store(from, load(to));
+      store_first(to, Vec<T>(Form::certain), bit_width);
+    } else {
+      store_first(to, load(from), bit_width);
     }
   }
 };

@@ -142,6 +142,7 @@ class Backward {
   static void iterate(const Program& program, BackwardCursor at) {
     const Size count = program.posterior_count;
     if (flooding) std::memset(at.source, 0, count * sizeof(float));
+    const Transfer* transfer = program.transfers.end();
     for (Size t = program.iteration.tasks.count; t-- > 0;) {
       const GraphTask task = program.iteration.tasks.items[t];
       if (task.kind == TaskKind::update) {
@@ -149,16 +150,11 @@ class Backward {
         continue;
       }
       for (int i = 0; i < task.count; ++i) {
-        at.operands -= operands_of(task);
-        undo(task.kind, at.posteriors, at.operands);
-        if (flooding && task.kind != TaskKind::merge) undo(task.kind, at.source, at.operands);
+        undo(task.kind, at.posteriors, *--transfer);
+        if (flooding && task.kind != TaskKind::merge) undo(task.kind, at.source, *transfer);
       }
     }
     if (flooding) transform(at.posteriors, count, Add(), at.posteriors, at.source);
-  }
-
-  static constexpr Size operands_of(GraphTask task) {
-    return task.kind == TaskKind::update ? task.degree : task.kind == TaskKind::merge ? 3 : 2;
   }
 
  private:
@@ -187,18 +183,21 @@ class Backward {
     start = at;
   }
 
-  static void undo(TaskKind kind, float* gradients, const int32_t* operands) {
-    float* const first = gradients + operands[0];
-    float* const second = gradients + operands[1];
+  // In the frame layout a merge is in place, and flooding's copy has the same offsets.
+  static void undo(TaskKind kind, float* gradients, Transfer transfer) {
+    float* const to = gradients + transfer.to;
+    float* const from = gradients + transfer.from;
     if (kind == TaskKind::merge) {
-      store(second, load(second) + load(first));
-      store(gradients + operands[2], load(gradients + operands[2]) - load(first));
+      float* const after = gradients + transfer.second_to;
+      float* const before = gradients + transfer.second_from;
+      store(after, load(after) + load(to));
+      store(before, load(before) - load(to));
     } else if (kind == TaskKind::hide) {
-      store(first, load(second));
-      store(second, Floats(0));
+      store(to, load(from));
+      store(from, Floats(0));
     } else {
-      store(second, load(second) + load(first));
-      store(first, Floats(0));
+      store(from, load(from) + load(to));
+      store(to, Floats(0));
     }
   }
 };

@@ -33,11 +33,9 @@ class UnrolledDecoder {
         job_(training.job),
         memory_(job_, workspace),
         ring_(reinterpret_cast<Floats*>(static_cast<char*>(workspace) + memory_.bytes)),
-        tape_(reinterpret_cast<float*>(ring_ + ring_vectors(job_))),
-        operands_end_(job_.program.iteration.operands) {
+        tape_(reinterpret_cast<float*>(ring_ + ring_vectors(job_))) {
     job_.weights.values = table;
-    for (const GraphTask task : job_.program.iteration.tasks)
-      operands_end_ += task.count * Backward<false>::operands_of(task);
+    
     // The padding after the last edge is summed too.
     std::memset(static_cast<void*>(ring_), 0, ring_vectors(job_) * sizeof(Floats));
   }
@@ -145,7 +143,7 @@ class UnrolledDecoder {
                             static_cast<const float*>(job_.weights.values) + first_weight,
                             memory_.scratch,
                             {ring_, ring_vectors(job_) / 2 - 1, sums + first_weight, stride},
-                            operands_end_,
+                            job_.program.iteration.operands + job_.program.message_vectors,
                             job_.program.message_vectors};
     if (job_.settings.flooding)
       Backward<true>::iterate(job_.program, at);
@@ -158,7 +156,7 @@ class UnrolledDecoder {
   DecoderMemory<float> memory_;
   Floats* ring_;
   float* tape_;
-  const int32_t* operands_end_;
+  
   Size unasked_ = 0;
 };
 

@@ -97,6 +97,7 @@ struct Program {
   // In elements. Between iterations, the columns are in the first `home_count`.
   Size posterior_count = 0;
   Size home_count = 0;
+    Size row_vectors = 0;
   Size message_vectors = 0;
   Size max_degree = 0;
   // Updates look a row ahead, so the operands end with `max_degree` spare ones.

@@ -30,6 +30,11 @@ struct DecodedFrame {
   bool converged;
 };
 
+struct ByteRange {
+  const char* start = nullptr;
+  Size count = 0;
+};
+
 class FrameStream {
  public:
   // Fills in the next frame, or says that there are no more; it is then not asked again.
@@ -38,7 +43,10 @@ class FrameStream {
   // Called in place of finished() for a frame that has a NaN LLR.
   virtual void refused(Size id) = 0;
   // Asked between iterations. If true, the frames under way are dropped.
-  virtual bool interrupted() = 0;
+    virtual bool interrupted() = 0;
+  // Memory that later frames will come from or go to, for the next iteration to prefetch.
+  virtual ByteRange upcoming(Size most_bytes) = 0;
+
 
  protected:
   ~FrameStream() = default;

@@ -54,23 +54,23 @@ class BatchStream final : public FrameStream {
     progress_.next = batch_.frames;
   }
 
-  bool interrupted() override {
-    prefetch_part(batch_.llr, frame_bytes_, progress_.next.load(std::memory_order_relaxed), input_prefetched_);
-    if (end_ > 0) prefetch_part(batch_.codewords, columns_, end_ - claim_, output_prefetched_);
-    return progress_.found_nan || worker_.interrupted();
+  bool interrupted() override { return progress_.found_nan || worker_.interrupted(); }
+
+  // The output of this claim, and then the input of the next.
+  ByteRange upcoming(Size most_bytes) override {
+    const auto part = [&](const void* frames, Size frame_bytes, Size first, Size& done) {
+      const Size start = std::max(done, first * frame_bytes);
+      const Size end = std::min(first + claim_, batch_.frames) * frame_bytes;
+      if (start >= end) return ByteRange{};
+      done = std::min(start + most_bytes, end);
+      return ByteRange{static_cast<const char*>(frames) + start, done - start};
+    };
+    const ByteRange output = part(batch_.codewords, columns_, end_ - claim_, output_prefetched_);
+    if (output.count > 0) return output;
+    return part(batch_.llr, frame_bytes_, progress_.next.load(std::memory_order_relaxed), input_prefetched_);
   }
 
  private:
-  // A part between iterations, so that memory is read while the lanes compute.
-  void prefetch_part(const void* frames, Size frame_bytes, Size first, Size& done) const {
-    done = std::max(done, first * frame_bytes);
-    const Size end = std::min(done + claim_ * frame_bytes / 4,
-                              std::min(first + claim_, batch_.frames) * frame_bytes);
-    Size at = done;
-    for (; at < end; at += 64) __builtin_prefetch(static_cast<const char*>(frames) + at, 0, 2);
-    done = at;
-  }
-
   const FrameBatch& batch_;
   const Size frame_bytes_, columns_, soft_bytes_, claim_;
   Progress& progress_;

@@ -27,8 +27,10 @@ DecoderProgram::DecoderProgram(const TannerGraph& graph, Layout layout, Size lan
     throw std::length_error("this code is too large to decode");
   }
     program_.message_vectors = static_cast<Size>(lists_.iteration.operands.size());
-  for (const GraphTask task : lists_.iteration.tasks)
+    for (const GraphTask task : lists_.iteration.tasks) {
+    if (task.kind == TaskKind::update) program_.row_vectors += task.count;
     program_.max_degree = std::max<Size>(program_.max_degree, task.degree);
+  }
   const auto padded = [&](std::vector<int32_t>& offsets) {
     offsets.resize(offsets.size() + program_.max_degree);
     return offsets.data();

@@ -65,18 +65,15 @@ void decode_circulants(const DecodeJob& job, DecoderMemory<T>& memory, FrameStre
   const DecoderSettings& settings = job.settings;
   const Program& program = job.program;
   FrameIo<T> io(job, memory, stream);
-  for (Size id = 0; !stream.interrupted() && io.read(0, id);) {
+  for (Size id = 0; io.read(0, id);) {
     for (Size lane = 1; lane < lanes<T>; ++lane) memory.offsets[lane] = memory.offsets[0];
     row_to_blocks(program, io.row(0), memory.posteriors);
 
     int iterations = 0;
     bool converged = false;
     do {
-      if (settings.max_iter > 0) {
-        if (stream.interrupted()) return;
-        memory.iteration = iterations;
-        iterate(job, memory, iterations++ == 0 ? all_lanes<T> : 0);
-      }
+            if (!io.begin_iteration(iterations)) return;
+      if (settings.max_iter > 0) iterate(job, memory, iterations++ == 0 ? all_lanes<T> : 0);
       if (settings.early_stop || iterations == settings.max_iter)
         converged = satisfies_checks(program, io.decisions, memory.posteriors);
     } while (!converged && iterations < settings.max_iter);

@@ -6,6 +6,7 @@
 #include "kernels/ldpc/column_map.hpp"
 #include "kernels/ldpc/decisions.hpp"
 #include "kernels/ldpc/decoder_memory.hpp"
+#include "kernels/ldpc/patience.hpp"
 #include "kernels/ldpc/quantize.hpp"
 
 namespace pybp::PYBP_ISA {
@@ -46,6 +47,14 @@ class FrameIo {
                       reinterpret_cast<const uint8_t*>(
                           in_order_of_h(bits, reinterpret_cast<int8_t*>(memory_.spare_bits))),
                       llr, iterations, converged});
+  }
+
+    // To be called before each iteration. Returns false if the stream is interrupted.
+  bool begin_iteration(Size iteration) {
+    const Program& program = job_.program;
+    memory_.iteration = iteration;
+    memory_.upcoming = stream_.upcoming(64 * program.row_vectors);
+    return !patience_.interrupted(stream_, program.message_vectors + program.home_count / lanes<T>);
   }
 
   T* row(Size lane) const { return memory_.rows + lane * memory_.row_stride; }
@@ -133,7 +142,8 @@ class FrameIo {
   const DecodeJob& job_;
   DecoderMemory<T>& memory_;
   FrameStream& stream_;
-  bool ratios_;
+    bool ratios_;
+ Patience patience_;
 };
 
 }  // namespace pybp::PYBP_ISA

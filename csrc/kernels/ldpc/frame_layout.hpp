@@ -34,7 +34,7 @@ void decode_frames(const DecodeJob& job, DecoderMemory<T>& memory, FrameStream& 
   int64_t started[lanes<T>] = {};  // the round in which each lane was filled
   uint64_t busy = 0;
   bool more = true;
-  for (int64_t round = 0; !stream.interrupted();) {
+  for (int64_t round = 0;;) {
     uint64_t fresh = 0;
     // Where weights differ by iteration, the lanes must keep in step.
     const bool refill = busy == 0 || job.weights.iterations <= 1;
@@ -48,8 +48,9 @@ void decode_frames(const DecodeJob& job, DecoderMemory<T>& memory, FrameStream& 
     if (busy == 0) return;
     rows_to_lanes(memory.rows, memory.row_stride, columns, fresh, memory.posteriors);
 
+        if (!io.begin_iteration(round - started[0])) return;
     if (settings.max_iter > 0) {
-      memory.iteration = round - started[0];
+
       iterate(job, memory, fresh);
       ++round;
     }

@@ -24,9 +24,13 @@ struct Cursor {
   const int32_t* operands;
   const int32_t* targets;
   const int32_t* sources;
-  Vec<T>* scratch;
+    Vec<T>* scratch;
+  const char* upcoming;
+  Size upcoming_step;
 
-  PYBP_INLINE void skip(Size edges) {
+  PYBP_INLINE void skip_rows(Size rows, Size degree) {
+    const Size edges = rows * degree;
+    upcoming += rows * upcoming_step;
     operands += edges;
     targets += edges;
     sources += edges;

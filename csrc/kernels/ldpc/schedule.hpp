@@ -18,14 +18,16 @@ class Schedule {
                       uint64_t fresh) {
     if (flooding) std::memcpy(memory.previous, memory.posteriors, program.home_count * sizeof(T));
     Cursor<T> at{~Mask<T>::from_mask(fresh), memory.posteriors, memory.previous, memory.messages,
-                 program.iteration.operands, program.targets,   program.sources, memory.scratch};
+                 program.iteration.operands, program.targets,   program.sources, memory.scratch,
+       memory.upcoming.count > 0 ? memory.upcoming.start : reinterpret_cast<const char*>(memory.scratch),
+       memory.upcoming.count / larger<Size>(program.row_vectors, 1)};
     // A hidden bit is one lane of a circulant, or all lanes of a column.
     const Size bit_width = program.layout == Layout::frames ? lanes<T> : 1;
     const Transfer* transfer = program.transfers.begin();
     for (const GraphTask task : program.iteration.tasks) {
       if (task.kind == TaskKind::update) {
         update<widest_fixed>(rule, at, task);
-        at.skip(Size{task.count} * task.degree);
+        at.skip_rows(task.count, task.degree);
         continue;
       }
       T* const posteriors = memory.posteriors;
@@ -63,7 +65,8 @@ class Schedule {
     GraphRow<Form, pass, fixed_degree> row(start, task.degree);
     for (int left = task.count; left > 0; --left) {
       rule(row);
-      row.at.skip(row.degree());
+      __builtin_prefetch(row.at.upcoming, 0, 2);
+ row.at.skip_rows(1, row.degree());
     }
   }
 

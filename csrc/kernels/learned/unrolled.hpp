@@ -64,13 +64,8 @@ class UnrolledDecoder {
     return 2 * WeightGradients::places_for(job.program.max_degree);
   }
 
-  // Asks only now and then, as an iteration of a short code takes little longer than the question.
   bool go_on(Worker& worker) {
-    unasked_ += job_.program.message_vectors + job_.map.columns;
-    if (unasked_ < 20'000) return true;
-    if (worker.interrupted()) return false;
-    unasked_ = 0;
-    return true;
+    return !patience_.interrupted(worker, job_.program.message_vectors + job_.map.columns);
   }
 
   // An iteration's part of the tape: the gradient of its loss by each posterior, then its inputs.
@@ -157,7 +152,7 @@ class UnrolledDecoder {
   Floats* ring_;
   float* tape_;
   
-  Size unasked_ = 0;
+  Patience patience_;
 };
 
 }  // namespace pybp::PYBP_ISA

@@ -20,14 +20,15 @@ constexpr Size widest_in_registers = sizeof(T) == 8           ? 0
 template <Size widest_fixed, class CheckRule, class T>
 void pass_messages(const CheckRule& rule, const DecodeJob& job, const DecoderMemory<T>& memory,
                    uint64_t fresh) {
-  // Only int8 gains enough by a pass of its own to repay the build time.
-  constexpr Pass later = std::is_integral_v<T> ? Pass::settled : Pass::layered;
-  if (job.settings.flooding)
-    Schedule<CheckRule, Pass::flooding, widest_fixed>::iterate(rule, job.program, memory, fresh);
-  else if (fresh != 0)
-    Schedule<CheckRule, Pass::layered, widest_fixed>::iterate(rule, job.program, memory, fresh);
-  else
-    Schedule<CheckRule, later, widest_fixed>::iterate(rule, job.program, memory, fresh);
+  // Floats are bound by the cache, and would gain too little to repay the build time.
+  constexpr bool integer = std::is_integral_v<T>;
+  constexpr Pass first = integer ? Pass::first : Pass::layered;
+  constexpr Pass settled = integer ? Pass::settled : Pass::layered;
+  const auto iterate = job.settings.flooding ? Schedule<CheckRule, Pass::flooding, widest_fixed>::iterate
+    : fresh == all_lanes<T> ? Schedule<CheckRule, first, widest_fixed>::iterate
+    : fresh == 0 ? Schedule<CheckRule, settled, widest_fixed>::iterate
+    : Schedule<CheckRule, Pass::layered, widest_fixed>::iterate;
+  iterate(rule, job.program, memory, fresh);
 }
 
 template <class T>

@@ -51,7 +51,8 @@ void decode_frames(const DecodeJob& job, DecoderMemory<T>& memory, FrameStream& 
         if (!io.begin_iteration(round - started[0])) return;
     if (settings.max_iter > 0) {
 
-      iterate(job, memory, fresh);
+      // What idle lanes hold does not matter.
+ iterate(job, memory, fresh == busy ? all_lanes<T> : fresh);
       ++round;
     }
 

@@ -11,7 +11,8 @@ namespace pybp::PYBP_ISA {
 enum class Pass {
   flooding,
   layered,
-  settled,  // layered, and every lane has messages
+    first,    // layered, where no lane has messages yet
+  settled,  // layered, where every lane has
 };
 
 // Where an iteration has got to.
@@ -65,7 +66,7 @@ class GraphRow : public RowBase<T, fixed_degree> {
   }
 
   static PYBP_INLINE Vec<T> incoming(Belief<T> edge) {
-    return Form::without(edge.posterior, edge.message);
+    return pass == Pass::first ? edge.posterior : Form::without(edge.posterior, edge.message);
   }
 
   PYBP_INLINE void send(Size i, Belief<T> old, Vec<T> message) {
@@ -89,10 +90,9 @@ class GraphRow : public RowBase<T, fixed_degree> {
   }
 
   PYBP_INLINE Belief<T> read(Size i, Size posterior) const {
-    const T* const message = at.messages + i * lanes<T>;
-    return {load(source() + posterior), pass == Pass::settled
-                                            ? load(message)
-                                            : load_where(at.has_messages, message, Form::neutral)};
+    const T* const stored = at.messages + i * lanes<T>;
+    const Vec<T> message = pass == Pass::first ? Form::neutral : pass == Pass::settled ? load(stored) : load_where(at.has_messages, stored, Form::neutral);
+    return {load(source() + posterior), message};
   }
 
   Belief<T> kept_[fixed ? fixed_degree : 1];

@@ -39,6 +39,7 @@ struct ColumnMap {
   Size bits_sent = 0;
   Size columns = 0;
   bool sends_columns_in_order = false;
+    bool sends_every_column = false;
   List<Run> first_copies;
   List<Run> repeats;
   List<int32_t> shortened;

@@ -13,6 +13,7 @@ struct Buffer {
 struct Block {
   Buffer home, current;
   Size last_circulant = -1;
+    bool wraps = false;  // whether `current` still lacks the copy of its first vector
   bool rotates = false;  // whether its circulants differ in their shifts
 };
 
@@ -84,6 +85,17 @@ class CirculantPlanner {
     retired_.clear();
   }
 
+    // Ends each buffer with a copy of its first vector. Moves cost less together, so they wait until
+  // one is needed.
+  void unwrap() {
+    for (Block* block : wrapping_) {
+      // Flooding's copy needs no such move, and gets an idle one.
+      lists_.add_transfer(TaskKind::move, block->current.start + z_, block->current.start, 0, 0);
+      block->wraps = false;
+    }
+    wrapping_.clear();
+  }
+
   void add_checks(Size first, Size end) {
     const auto layer = static_cast<int32_t>(lists_.checks.tasks.size());
     lists_.checks.tasks.push_back({TaskKind::update, 0, static_cast<int32_t>(end - first)});
@@ -128,7 +140,8 @@ class CirculantPlanner {
   }
 
   Turn begin_turn(Size c, bool shares_block) {
-    const Block& block = block_of(c);
+        const Block& block = block_of(c);
+ if (block.wraps) unwrap();
     Turn turn{block.current, block.current, block.home,
               shares_block ? Buffer{take_for_layer(), graph_.shifts[c]} : destination(c)};
     if (graph_.gaps_in(c, c + 1).count == 0) return turn;
@@ -142,7 +155,8 @@ class CirculantPlanner {
   }
 
   Buffer merge(Size c, const Turn& turn) {
-    const Buffer merged = destination(c);
+    unwrap();
+ const Buffer merged = destination(c);
     for (Size row = 0; row < z_; row += lanes_) {
             lists_.add_transfer(TaskKind::merge, merged.start + row, place(block_of(c).current, c, row), turn.written.start + row, place(turn.before, c, row));
     }
@@ -152,8 +166,9 @@ class CirculantPlanner {
   void make_current(Block& block, Buffer buffer) {
     if (block.current.start != block.home.start) retired_.push_back(block.current.start);
     block.current = buffer;
-        // Flooding's copy needs no such move, and gets an idle one.
-    if (block.rotates) lists_.add_transfer(TaskKind::move, buffer.start + z_, buffer.start, 0, 0);
+            block.wraps = block.rotates;
+    if (block.wraps) wrapping_.push_back(&block);
+
   }
 
   const TannerGraph& graph_;
@@ -161,6 +176,7 @@ class CirculantPlanner {
   ProgramLists& lists_;
   Program& program_;
   std::vector<Block> blocks_;
+    std::vector<Block*> wrapping_;
   std::vector<Size> free_;
   std::vector<Size> retired_;  // free once the layer is done
 };
@@ -174,8 +190,9 @@ void plan_by_circulants(const TannerGraph& graph, Size lanes, ProgramLists& list
     const Size first = graph.layer_starts[layer], end = graph.layer_starts[layer + 1];
     if (first == end) continue;
     planner.add_updates(first, end);
-    planner.add_checks(first, end);
+        planner.add_checks(first, end);
   }
+  planner.unwrap();
 }
 
 }  // namespace pybp

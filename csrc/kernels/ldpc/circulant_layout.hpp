@@ -6,37 +6,32 @@
 
 namespace pybp::PYBP_ISA {
 
-// Copies whole vectors, and so up to a vector too much.
-template <class T>
-PYBP_INLINE void copy_at_least(T* to, const T* from, Size count) {
-  for (Size i = 0; i < count; i += lanes<T>) store(to + i, in_order(load(from + i)));
+// Calls visit(place, column) for runs of a vector's length that cover the home buffers and the
+// columns. A run may overshoot, onto columns that a later one covers.
+template <class T, class Visit>
+PYBP_INLINE void for_each_run(const Program& program, Visit visit) {
+  const Size z = program.lifting, stride = program.block_stride;
+  Size home = 0, column = 0;
+  for (const Size rotation : program.rotations) {
+    for (Size i = 0; i < rotation; i += lanes<T>) visit(home + z - rotation + i, column + i);
+    for (Size i = 0; i < z - rotation; i += lanes<T>) visit(home + i, column + rotation + i);
+    home += stride;
+    column += z;
+  }
 }
 
 template <class T>
-void row_to_blocks(const Program& program, const T* row, T* home) {
+void fill_blocks(const Program& program, const T* row, T* homes) {
   const Size z = program.lifting, stride = program.block_stride;
+  T* home = homes;
   for (const Size rotation : program.rotations) {
-    copy_at_least(home, row + rotation, z - rotation);
-    copy_at_least(home + z - rotation, row, rotation);
+    for (Size i = 0; i < z - rotation; i += lanes<T>) store(home + i, in_order(load(row + rotation + i)));
+    for (Size i = 0; i < rotation; i += lanes<T>) store(home + z - rotation + i, in_order(load(row + i)));
     row += z;
     home += stride;
   }
   // In a pass of its own, so that no load waits for the stores that it spans.
-  for (Size left = program.rotations.count; left > 0; --left) {
-    home -= stride;
-    store(home + z, load(home));
-  }
-}
-
-template <class T>
-void blocks_to_row(const Program& program, const T* home, T* row) {
-  const Size z = program.lifting, stride = program.block_stride;
-  for (const Size rotation : program.rotations) {
-    copy_at_least(row, home + z - rotation, rotation);
-    copy_at_least(row + rotation, home, z - rotation);
-    row += z;
-    home += stride;
-  }
+  for (; homes < home; homes += stride) store(homes + z, load(homes));
 }
 
 template <class T>
@@ -46,9 +41,7 @@ bool satisfies_checks(const Program& program, Decisions<T> decisions, const T* p
   int32_t layer = 0;
   for (const GraphTask task : program.checks.tasks) {
     for (Size row = 0; row < program.lifting; row += lanes<T>, offsets += task.degree) {
-      Vec<T> parity(0);
-      for (int i = 0; i < task.degree; ++i) parity ^= decisions.at(posteriors + offsets[i]);
-      uint64_t failed = has_sign(parity).mask();
+      uint64_t failed = decisions.failed_checks(posteriors, offsets, task.degree);
       for (; gap != program.gaps.end() && gap->layer == layer && gap->row < row + lanes<T>; ++gap) {
         failed ^= (has_sign(decisions.at(posteriors + gap->offset)).mask() & 1) << (gap->row - row);
       }
@@ -67,7 +60,7 @@ void decode_circulants(const DecodeJob& job, DecoderMemory<T>& memory, FrameStre
   FrameIo<T> io(job, memory, stream);
   for (Size id = 0; io.read(0, id);) {
     for (Size lane = 1; lane < lanes<T>; ++lane) memory.offsets[lane] = memory.offsets[0];
-    row_to_blocks(program, io.row(0), memory.posteriors);
+    fill_blocks(program, io.row(0), memory.posteriors);
 
     int iterations = 0;
     bool converged = false;
@@ -78,8 +71,15 @@ void decode_circulants(const DecodeJob& job, DecoderMemory<T>& memory, FrameStre
         converged = satisfies_checks(program, io.decisions, memory.posteriors);
     } while (!converged && iterations < settings.max_iter);
 
-    blocks_to_row(program, memory.posteriors, io.row(0));
-    io.decisions.of_row(io.row(0), job.map.columns, memory.bits);
+    const T* const homes = memory.posteriors;
+    for_each_run<T>(program, [homes, decisions = io.decisions, bits = memory.bits](Size place, Size column) {
+      decisions.store_bits(bits + column, homes + place);
+    });
+    if (job.soft) {
+      for_each_run<T>(program, [homes, row = io.row(0)](Size place, Size column) {
+        store(row + column, load(homes + place));
+      });
+    }
     io.write(0, id, iterations, converged);
   }
 }

@@ -51,7 +51,7 @@ const T* to_columns(const ColumnMap& map, const T* sent, T* columns) {
     constexpr Wide certain = Llrs<T>::certain;
     return llr > certain ? certain : llr < -certain ? -certain : llr;
   };
-  std::memset(columns, 0, map.columns * sizeof(T));
+  if (!map.sends_every_column) std::memset(columns, 0, map.columns * sizeof(T));
   copy_runs(map.first_copies, sent, columns);
   for (const Run run : map.repeats) {
     for (Size i = 0; i < run.count; ++i) {

@@ -27,10 +27,24 @@ struct Decisions {
       return load(posteriors) - neutral;
   }
 
-  void of_row(const T* posteriors, Size columns, uint8_t* __restrict bits) const {
-    const T threshold = std::is_integral_v<T> ? 0 : neutral;
-    for (Size i = 0; i < columns; ++i)
-      bits[i] = __builtin_bit_cast(IntegerLike<T>, T(posteriors[i] - threshold)) < 0;
+  // A bit for each lane in which the posteriors at these offsets have odd parity.
+  PYBP_INLINE uint64_t failed_checks(const T* posteriors, const int32_t* offsets, Size degree) const {
+    Vec<T> parity(0);
+    Size i = 0;
+    for (; i + 3 <= degree; i += 3) {
+      parity ^= at(posteriors + offsets[i]) ^ at(posteriors + offsets[i + 1]) ^ at(posteriors + offsets[i + 2]);
+    }
+    if (i < degree) parity ^= at(posteriors + offsets[i]);
+    if (i + 1 < degree) parity ^= at(posteriors + offsets[i + 1]);
+    return has_sign(parity).mask();
+  }
+
+  // A byte for each of one vector's decisions.
+  PYBP_INLINE void store_bits(uint8_t* bits, const T* posteriors) const {
+    const auto ones = select(has_sign(at(posteriors)), Vec<T>(1), Vec<T>(0));
+    T values[lanes<T>];
+    store(values, ones);
+    for (Size i = 0; i < lanes<T>; ++i) bits[i] = uint8_t(values[i]);
   }
 
   // Both sides have a vector for each column.

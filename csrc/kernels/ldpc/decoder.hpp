@@ -17,18 +17,29 @@ constexpr Size widest_in_registers = sizeof(T) == 8           ? 0
                                      : vector_registers == 32 ? 10
                                                               : 8;
 
-template <Size widest_fixed, class CheckRule, class T>
-void pass_messages(const CheckRule& rule, const DecodeJob& job, const DecoderMemory<T>& memory,
-                   uint64_t fresh) {
+template <Size widest_fixed, Layout layout, class CheckRule, class T>
+void pass_messages_in(const CheckRule& rule, const DecodeJob& job, const DecoderMemory<T>& memory,
+                      uint64_t fresh) {
   // Floats are bound by the cache, and would gain too little to repay the build time.
   constexpr bool integer = std::is_integral_v<T>;
   constexpr Pass first = integer ? Pass::first : Pass::layered;
   constexpr Pass settled = integer ? Pass::settled : Pass::layered;
-  const auto iterate = job.settings.flooding ? Schedule<CheckRule, Pass::flooding, widest_fixed>::iterate
-    : fresh == all_lanes<T> ? Schedule<CheckRule, first, widest_fixed>::iterate
-    : fresh == 0 ? Schedule<CheckRule, settled, widest_fixed>::iterate
-    : Schedule<CheckRule, Pass::layered, widest_fixed>::iterate;
+  // Only the frame layout fills some lanes and not others.
+  constexpr Pass refilled = layout == Layout::frames ? Pass::layered : settled;
+  const auto iterate = job.settings.flooding ? Schedule<CheckRule, layout, Pass::flooding, widest_fixed>::iterate
+    : fresh == all_lanes<T> ? Schedule<CheckRule, layout, first, widest_fixed>::iterate
+    : fresh == 0 ? Schedule<CheckRule, layout, settled, widest_fixed>::iterate
+    : Schedule<CheckRule, layout, refilled, widest_fixed>::iterate;
   iterate(rule, job.program, memory, fresh);
+}
+
+template <Size widest_fixed, class CheckRule, class T>
+void pass_messages(const CheckRule& rule, const DecodeJob& job, const DecoderMemory<T>& memory,
+                   uint64_t fresh) {
+  if (job.program.layout == Layout::frames)
+    pass_messages_in<widest_fixed, Layout::frames>(rule, job, memory, fresh);
+  else
+    pass_messages_in<widest_fixed, Layout::circulants>(rule, job, memory, fresh);
 }
 
 template <class T>

@@ -60,8 +60,8 @@ struct DecoderMemory {
     packed_rows = take<T>(by_frames ? packed_columns(job.map.columns) * lanes<T> : 0);
     reals = take<Real>(frame);
     spare_reals = take<Real>(frame);
-    bits = take<uint8_t>(frame);
-    spare_bits = take<uint8_t>(frame);
+    bits = take<uint8_t>(frame + lanes<T>);
+ spare_bits = take<uint8_t>(frame);
   }
 
  private:

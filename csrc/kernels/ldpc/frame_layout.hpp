@@ -14,10 +14,7 @@ uint64_t satisfied_lanes(const Steps& checks, Decisions<T> decisions, const T* p
   const int32_t* offsets = checks.operands;
   for (const GraphTask task : checks.tasks) {
     for (int row = 0; row < task.count; ++row, offsets += task.degree) {
-      Vec<T> parity(0);
-#pragma GCC unroll 2
-      for (int i = 0; i < task.degree; ++i) parity ^= decisions.at(posteriors + offsets[i]);
-      candidates &= ~has_sign(parity).mask();
+            candidates &= ~decisions.failed_checks(posteriors, offsets, task.degree);
       if (candidates == 0) return 0;
     }
   }

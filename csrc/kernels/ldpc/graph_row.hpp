@@ -1,6 +1,7 @@
 // A rule's row that reads and writes a decoder's posteriors and stored messages.
 #pragma once
 
+#include "core/decoder.hpp"
 #include "kernels/ldpc/beliefs.hpp"
 #include "kernels/ldpc/per_edge.hpp"
 
@@ -39,21 +40,21 @@ struct Cursor {
   }
 };
 
-template <class Form, Pass pass, Size fixed_degree, class T = typename Form::Element>
+template <class Form, Layout layout, Pass pass, Size fixed_degree, class T = typename Form::Element>
 class GraphRow : public RowBase<T, fixed_degree> {
  public:
   Cursor<T> at;
 
   PYBP_INLINE GraphRow(const Cursor<T>& cursor, Size row_degree)
       : RowBase<T, fixed_degree>{row_degree, cursor.scratch}, at(cursor) {
-    for (Size i = 0; i < fixed_degree; ++i) places_[i] = place(i);
+    for (Size i = 0; i < fixed_degree; ++i) next_places_[i] = place(i);
   }
 
   PYBP_INLINE Vec<T> receive(Size i) {
     if constexpr (fixed) {
-      kept_[i] = read(i, places_[i]);
-      places_[i] = place(i + fixed_degree);
-      prefetch(places_[i]);
+      kept_[i] = read(i, places_[i] = next_places_[i]);
+      next_places_[i] = place(i + fixed_degree);
+      if (in_place) __builtin_prefetch(source() + next_places_[i]);
       return incoming(kept_[i]);
     } else {
       return incoming(recall(i));
@@ -61,32 +62,30 @@ class GraphRow : public RowBase<T, fixed_degree> {
   }
 
   // Where a row does not fit the registers, reading again is quicker than scratch memory.
-  PYBP_INLINE Belief<T> recall(Size i) const {
-    return fixed && i >= fixed_degree - this->held ? kept_[i] : read(i, place(i));
-  }
+  PYBP_INLINE Belief<T> recall(Size i) const { return is_held(i) ? kept_[i] : read(i, place(i)); }
 
   static PYBP_INLINE Vec<T> incoming(Belief<T> edge) {
     return pass == Pass::first ? edge.posterior : Form::without(edge.posterior, edge.message);
   }
 
   PYBP_INLINE void send(Size i, Belief<T> old, Vec<T> message) {
-    if (!fixed) prefetch(place(i + this->degree()));
-    const Belief<T> belief =
-        flooding ? Form::replace(load(at.posteriors + at.operands[i]), old.message, message)
-                 : Form::update(old.posterior, old.message, message);
-    store(at.posteriors + at.targets[i], belief.posterior);
+    if (in_place && !fixed) __builtin_prefetch(source() + place(i + this->degree()));
+    const Size from = in_place && is_held(i) && fixed_degree <= 6 ? places_[i] : at.operands[i];
+    const Belief<T> belief = flooding
+                                 ? Form::replace(load(at.posteriors + from), old.message, message)
+                                 : Form::update(old.posterior, old.message, message);
+    store(at.posteriors + (in_place ? from : at.targets[i]), belief.posterior);
     store(at.messages + i * lanes<T>, belief.message);
   }
 
  private:
   static constexpr bool flooding = pass == Pass::flooding, fixed = fixed_degree != any_degree;
+  static constexpr bool in_place = layout == Layout::frames;
 
+  PYBP_INLINE bool is_held(Size i) const { return fixed && i >= fixed_degree - this->held; }
   PYBP_INLINE const T* source() const { return flooding ? at.previous : at.posteriors; }
-  PYBP_INLINE Size place(Size i) const { return flooding ? at.sources[i] : at.operands[i]; }
-
-  // Along a circulant, the row before has already touched the vector's first line.
-  PYBP_INLINE void prefetch(Size posterior) const {
-    __builtin_prefetch(source() + posterior + lanes<T> - 1);
+  PYBP_INLINE Size place(Size i) const {
+    return flooding && !in_place ? at.sources[i] : at.operands[i];
   }
 
   PYBP_INLINE Belief<T> read(Size i, Size posterior) const {
@@ -96,8 +95,9 @@ class GraphRow : public RowBase<T, fixed_degree> {
   }
 
   Belief<T> kept_[fixed ? fixed_degree : 1];
-  // Fetched a row ahead, so that no load waits for its address.
   Size places_[fixed ? fixed_degree : 1];
+  // Fetched a row ahead, so that no load waits for its address.
+  Size next_places_[fixed ? fixed_degree : 1];
 };
 
 }  // namespace pybp::PYBP_ISA

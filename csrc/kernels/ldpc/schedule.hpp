@@ -7,7 +7,7 @@
 namespace pybp::PYBP_ISA {
 
 // Rows of degree 3 up to `widest_fixed` get code of their own, which keeps them in registers.
-template <class CheckRule, Pass pass, Size widest_fixed>
+template <class CheckRule, Layout layout, Pass pass, Size widest_fixed>
 class Schedule {
   using Form = typename CheckRule::Form;
   using T = typename Form::Element;
@@ -22,7 +22,7 @@ class Schedule {
        memory.upcoming.count > 0 ? memory.upcoming.start : reinterpret_cast<const char*>(memory.scratch),
        memory.upcoming.count / larger<Size>(program.row_vectors, 1)};
     // A hidden bit is one lane of a circulant, or all lanes of a column.
-    const Size bit_width = program.layout == Layout::frames ? lanes<T> : 1;
+    constexpr Size bit_width = layout == Layout::frames ? lanes<T> : 1;
     const Transfer* transfer = program.transfers.begin();
     for (const GraphTask task : program.iteration.tasks) {
       if (task.kind == TaskKind::update) {
@@ -62,7 +62,7 @@ class Schedule {
                                                      const Cursor<T>& start, GraphTask task) {
     // Local copies: the compiler must assume that a vector store changes anything else.
     const CheckRule rule = shared_rule;
-    GraphRow<Form, pass, fixed_degree> row(start, task.degree);
+    GraphRow<Form, layout, pass, fixed_degree> row(start, task.degree);
     for (int left = task.count; left > 0; --left) {
       rule(row);
       __builtin_prefetch(row.at.upcoming, 0, 2);

@@ -102,7 +102,7 @@ class UnrolledDecoder {
   double forward(Size t, Mask<float> used) {
     memory_.iteration = t;
     const MinSum<float, RecordingCorrection> rule{{{job_.weights, memory_}, inputs(t)}};
-    pass_messages<widest_trained_in_registers>(rule, job_, memory_, t == 0 ? all_lanes<float> : 0);
+    pass_messages_in<widest_trained_in_registers, Layout::frames>(rule, job_, memory_, t == 0 ? all_lanes<float> : 0);
 
     // A bit's loss is ln(1 + e^-|x|) + max(-x, 0). One logarithm serves a product of many terms.
     constexpr Size run = 64 * lanes<float>;

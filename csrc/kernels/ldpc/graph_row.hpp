@@ -54,7 +54,7 @@ class GraphRow : public RowBase<T, fixed_degree> {
     if constexpr (fixed) {
       kept_[i] = read(i, places_[i] = next_places_[i]);
       next_places_[i] = place(i + fixed_degree);
-      if (in_place) __builtin_prefetch(source() + next_places_[i]);
+      prefetch(next_places_[i]);
       return incoming(kept_[i]);
     } else {
       return incoming(recall(i));
@@ -69,8 +69,9 @@ class GraphRow : public RowBase<T, fixed_degree> {
   }
 
   PYBP_INLINE void send(Size i, Belief<T> old, Vec<T> message) {
-    if (in_place && !fixed) __builtin_prefetch(source() + place(i + this->degree()));
-    const Size from = in_place && is_held(i) && fixed_degree <= 6 ? places_[i] : at.operands[i];
+    if (!fixed) prefetch(place(i + this->degree()));
+    // A longer row has too few general registers to keep its places.
+ const Size from = in_place && fixed && fixed_degree <= 6 ? places_[i] : at.operands[i];
     const Belief<T> belief = flooding
                                  ? Form::replace(load(at.posteriors + from), old.message, message)
                                  : Form::update(old.posterior, old.message, message);
@@ -86,6 +87,11 @@ class GraphRow : public RowBase<T, fixed_degree> {
   PYBP_INLINE const T* source() const { return flooding ? at.previous : at.posteriors; }
   PYBP_INLINE Size place(Size i) const {
     return flooding && !in_place ? at.sources[i] : at.operands[i];
+  }
+
+    // Along a circulant, the row before has already touched the vector's first line.
+  PYBP_INLINE void prefetch(Size posterior) const {
+    __builtin_prefetch(source() + posterior + lanes<T> - 1);
   }
 
   PYBP_INLINE Belief<T> read(Size i, Size posterior) const {

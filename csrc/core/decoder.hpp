@@ -39,7 +39,7 @@ struct ColumnMap {
   Size bits_sent = 0;
   Size columns = 0;
   bool sends_columns_in_order = false;
-    bool sends_every_column = false;
+  bool sends_every_column = false;
   List<Run> first_copies;
   List<Run> repeats;
   List<int32_t> shortened;
@@ -98,7 +98,7 @@ struct Program {
   // In elements. Between iterations, the columns are in the first `home_count`.
   Size posterior_count = 0;
   Size home_count = 0;
-    Size row_vectors = 0;
+  Size row_vectors = 0;
   Size message_vectors = 0;
   Size max_degree = 0;
   // Updates look a row ahead, so the operands end with `max_degree` spare ones.

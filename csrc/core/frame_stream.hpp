@@ -43,10 +43,9 @@ class FrameStream {
   // Called in place of finished() for a frame that has a NaN LLR.
   virtual void refused(Size id) = 0;
   // Asked between iterations. If true, the frames under way are dropped.
-    virtual bool interrupted() = 0;
+  virtual bool interrupted() = 0;
   // Memory that later frames will come from or go to, for the next iteration to prefetch.
   virtual ByteRange upcoming(Size most_bytes) = 0;
-
 
  protected:
   ~FrameStream() = default;

@@ -67,7 +67,8 @@ class BatchStream final : public FrameStream {
     };
     const ByteRange output = part(batch_.codewords, columns_, end_ - claim_, output_prefetched_);
     if (output.count > 0) return output;
-    return part(batch_.llr, frame_bytes_, progress_.next.load(std::memory_order_relaxed), input_prefetched_);
+    return part(batch_.llr, frame_bytes_, progress_.next.load(std::memory_order_relaxed),
+                input_prefetched_);
   }
 
  private:

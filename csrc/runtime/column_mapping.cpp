@@ -60,8 +60,8 @@ ColumnMapping::ColumnMapping(const std::vector<int32_t>& sent, std::vector<int32
   map_ = {bits,
           columns,
           in_order,
- std::find(first_bit.begin(), first_bit.end(), -1) == first_bit.end(),
- list_of(first_copies_),
+          std::find(first_bit.begin(), first_bit.end(), -1) == first_bit.end(),
+          list_of(first_copies_),
           list_of(repeats_),
           list_of(shortened_),
           list_of(reordering_)};

@@ -13,7 +13,8 @@ void StepList::begin(TaskKind kind, Size degree) {
   ++tasks.back().count;
 }
 
-void ProgramLists::add_transfer(TaskKind kind, Size to, Size from, Size second_to, Size second_from) {
+void ProgramLists::add_transfer(TaskKind kind, Size to, Size from, Size second_to,
+                                Size second_from) {
   iteration.begin(kind);
   transfers.push_back({static_cast<int32_t>(to), static_cast<int32_t>(from),
                        static_cast<int32_t>(second_to), static_cast<int32_t>(second_from)});
@@ -26,8 +27,8 @@ DecoderProgram::DecoderProgram(const TannerGraph& graph, Layout layout, Size lan
   if (program_.posterior_count > std::numeric_limits<int32_t>::max()) {
     throw std::length_error("this code is too large to decode");
   }
-    program_.message_vectors = static_cast<Size>(lists_.iteration.operands.size());
-    for (const GraphTask task : lists_.iteration.tasks) {
+  program_.message_vectors = static_cast<Size>(lists_.iteration.operands.size());
+  for (const GraphTask task : lists_.iteration.tasks) {
     if (task.kind == TaskKind::update) program_.row_vectors += task.count;
     program_.max_degree = std::max<Size>(program_.max_degree, task.degree);
   }
@@ -39,7 +40,7 @@ DecoderProgram::DecoderProgram(const TannerGraph& graph, Layout layout, Size lan
   const bool in_place = lists_.targets.empty();
   program_.targets = in_place ? program_.iteration.operands : lists_.targets.data();
   program_.sources = in_place ? program_.iteration.operands : padded(lists_.sources);
-    program_.transfers = list_of(lists_.transfers);
+  program_.transfers = list_of(lists_.transfers);
   program_.checks = {list_of(lists_.checks.tasks), lists_.checks.operands.data()};
   program_.rotations = list_of(lists_.rotations);
   program_.gaps = list_of(lists_.gaps);

@@ -27,11 +27,10 @@ struct ProgramLists {
   StepList iteration, checks;
   std::vector<int32_t> targets, sources;  // empty if they are the operands
   std::vector<int32_t> rotations;
-    std::vector<Gap> gaps;
+  std::vector<Gap> gaps;
   std::vector<Transfer> transfers;
 
   void add_transfer(TaskKind kind, Size to, Size from, Size second_to, Size second_from);
-
 };
 
 // These fill the lists, and the program's sizes in the layout.

@@ -13,7 +13,7 @@ struct Buffer {
 struct Block {
   Buffer home, current;
   Size last_circulant = -1;
-    bool wraps = false;  // whether `current` still lacks the copy of its first vector
+  bool wraps = false;    // whether `current` still lacks the copy of its first vector
   bool rotates = false;  // whether its circulants differ in their shifts
 };
 
@@ -60,8 +60,9 @@ class CirculantPlanner {
     const auto for_gaps = [&](TaskKind kind, Buffer Turn::* buffer) {
       for (Size i = 0; i < gaps.count; ++i) {
         const Size c = gaps.items[i] / z_, row = gaps.items[i] % z_;
-                const Turn& turn = turns[c - first];
-        lists_.add_transfer(kind, (turn.*buffer).start + row, hidden[i], turn.read.start + row, hidden[i]);
+        const Turn& turn = turns[c - first];
+        lists_.add_transfer(kind, (turn.*buffer).start + row, hidden[i], turn.read.start + row,
+                            hidden[i]);
       }
     };
     for_gaps(TaskKind::hide, &Turn::read);
@@ -85,7 +86,7 @@ class CirculantPlanner {
     retired_.clear();
   }
 
-    // Ends each buffer with a copy of its first vector. Moves cost less together, so they wait until
+  // Ends each buffer with a copy of its first vector. Moves cost less together, so they wait until
   // one is needed.
   void unwrap() {
     for (Block* block : wrapping_) {
@@ -140,25 +141,27 @@ class CirculantPlanner {
   }
 
   Turn begin_turn(Size c, bool shares_block) {
-        const Block& block = block_of(c);
- if (block.wraps) unwrap();
+    const Block& block = block_of(c);
+    if (block.wraps) unwrap();
     Turn turn{block.current, block.current, block.home,
               shares_block ? Buffer{take_for_layer(), graph_.shifts[c]} : destination(c)};
     if (graph_.gaps_in(c, c + 1).count == 0) return turn;
     // Bits are hidden in a copy, as other checks must still see them.
     turn.read = turn.flooding_read = {take_for_layer(), graph_.shifts[c]};
     for (Size row = 0; row < z_; row += lanes_) {
-            const Size to = turn.read.start + row;
-      lists_.add_transfer(TaskKind::move, to, place(turn.before, c, row), to, place(block.home, c, row));
+      const Size to = turn.read.start + row;
+      lists_.add_transfer(TaskKind::move, to, place(turn.before, c, row), to,
+                          place(block.home, c, row));
     }
     return turn;
   }
 
   Buffer merge(Size c, const Turn& turn) {
     unwrap();
- const Buffer merged = destination(c);
+    const Buffer merged = destination(c);
     for (Size row = 0; row < z_; row += lanes_) {
-            lists_.add_transfer(TaskKind::merge, merged.start + row, place(block_of(c).current, c, row), turn.written.start + row, place(turn.before, c, row));
+      lists_.add_transfer(TaskKind::merge, merged.start + row, place(block_of(c).current, c, row),
+                          turn.written.start + row, place(turn.before, c, row));
     }
     return merged;
   }
@@ -166,9 +169,8 @@ class CirculantPlanner {
   void make_current(Block& block, Buffer buffer) {
     if (block.current.start != block.home.start) retired_.push_back(block.current.start);
     block.current = buffer;
-            block.wraps = block.rotates;
+    block.wraps = block.rotates;
     if (block.wraps) wrapping_.push_back(&block);
-
   }
 
   const TannerGraph& graph_;
@@ -176,7 +178,7 @@ class CirculantPlanner {
   ProgramLists& lists_;
   Program& program_;
   std::vector<Block> blocks_;
-    std::vector<Block*> wrapping_;
+  std::vector<Block*> wrapping_;
   std::vector<Size> free_;
   std::vector<Size> retired_;  // free once the layer is done
 };
@@ -190,7 +192,7 @@ void plan_by_circulants(const TannerGraph& graph, Size lanes, ProgramLists& list
     const Size first = graph.layer_starts[layer], end = graph.layer_starts[layer + 1];
     if (first == end) continue;
     planner.add_updates(first, end);
-        planner.add_checks(first, end);
+    planner.add_checks(first, end);
   }
   planner.unwrap();
 }

@@ -48,7 +48,8 @@ class FramePlanner {
     for (Size c = first; c < end; ++c) {
       if (copies_[c - first] < 0) continue;
       for (Size row = 0; row < z_; ++row)
-        lists_.add_transfer(TaskKind::merge, place(c, row), place(c, row), updated(c, row), updated(c, row) + copy_size);
+        lists_.add_transfer(TaskKind::merge, place(c, row), place(c, row), updated(c, row),
+                            updated(c, row) + copy_size);
     }
     program_.posterior_count = std::max(program_.posterior_count, spare + gaps.count * lanes_);
   }
@@ -71,7 +72,9 @@ class FramePlanner {
     return (graph_.blocks[circulant] * z_ + (graph_.shifts[circulant] + row) % z_) * lanes_;
   }
 
-    void transfer(TaskKind kind, Size to, Size from) { lists_.add_transfer(kind, to, from, to, from); }
+  void transfer(TaskKind kind, Size to, Size from) {
+    lists_.add_transfer(kind, to, from, to, from);
+  }
 
   const TannerGraph& graph_;
   const Size z_, lanes_;

@@ -109,7 +109,7 @@ class SimulatedFrames final : public FrameStream {
   }
 
   void refused(Size /*id*/) override { throw std::logic_error("a channel gave a NaN LLR"); }
-    ByteRange upcoming(Size /*most_bytes*/) override { return {}; }
+  ByteRange upcoming(Size /*most_bytes*/) override { return {}; }
 
   bool interrupted() override { return worker_.interrupted(); }
 

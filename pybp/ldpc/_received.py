@@ -5,22 +5,31 @@ from numpy.typing import ArrayLike
 
 from pybp.ldpc._matrix import Array
 
+_TAKEN_AS_THEY_ARE = {np.dtype(np.int8), np.dtype(np.float32), np.dtype(np.float64)}
+
 
 def as_llrs(llr: ArrayLike, n: int) -> Array:
     """An array (..., n) of int8, float32 or float64."""
     array = np.asarray(llr)
-    if array.dtype.kind in "bu":
-        raise TypeError(
-            f"llr has dtype {array.dtype}, which looks like bits. An LLR is log(P(0) / P(1)): for"
-            " bits that are wrong with probability p, pass (1 - 2.0 * bits) * np.log((1 - p) / p)"
-        )
-    if array.dtype.kind not in "if":
-        raise TypeError(f"llr must hold real numbers; got dtype {array.dtype}")
+    if array.dtype not in _TAKEN_AS_THEY_ARE:
+        array = _as_floats(array)
     if array.shape[-1:] != (n,):
         raise ValueError(f"llr must have shape (..., {n}), a frame to a row; got {array.shape}")
-    dtype = {"b": np.int8, "e": np.float32, "f": np.float32}.get(array.dtype.char, np.float64)
-    array = np.ascontiguousarray(array, dtype)
-    return array if array.flags.aligned else array.copy()
+    flags = array.flags
+    return array if flags.c_contiguous and flags.aligned else array.copy()
+
+
+def _as_floats(array: Array) -> Array:
+    kind = array.dtype.kind
+    if kind not in "biuf":
+        raise TypeError(f"llr must hold real numbers; got dtype {array.dtype}")
+    if kind in "bu" or (kind == "i" and array.size and (array.min(), array.max()) == (0, 1)):
+        what = "holds only 0 and 1" if kind == "i" else f"has dtype {array.dtype}"
+        raise TypeError(
+            f"llr {what}, which looks like bits. An LLR is log(P(0) / P(1)): for"
+            " bits that are wrong with probability p, pass (1 - 2.0 * bits) * np.log((1 - p) / p)"
+        )
+    return array.astype(np.float32 if array.dtype.char in "ef" else np.float64, order="C")
 
 
 def with_syndrome(llr: Array, syndrome: ArrayLike, checks: int, integer_decoder: bool) -> Array:

@@ -228,6 +228,16 @@ class Code:
         return _frozen(np.delete(free, _elimination.parity_columns(self._H[:, free])))
 
     @cached_property
+    def _message_runs(self) -> list[slice] | None:
+        """The message's positions as slices, unless taking single bits is quicker."""
+        positions = self._message_positions
+        ends = np.flatnonzero(np.diff(positions) != 1) + 1
+        # A slice costs about as much for each frame as 16 single bits.
+        if len(positions) == 0 or 16 * len(ends) > len(positions):
+            return None
+        return [slice(int(run[0]), int(run[-1]) + 1) for run in np.split(positions, ends)]
+
+    @cached_property
     def _program(self) -> _encoder.Program:
         message = self._message_positions
         parity = _elimination.others(np.append(message, self._shortened), self._H.shape[1])

@@ -1,6 +1,6 @@
 """What a decoder returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pybp.ldpc.code import Code
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Result:
     """The decisions for frames of shape (...). For one frame, the last two are scalars.
 
@@ -22,7 +22,7 @@ class Result:
         iterations: (...) how many iterations ran.
     """
 
-    code: Code = field(repr=False)
+    code: Code
     codeword: NDArray[np.uint8]
     llr: NDArray[np.floating[Any]] | None
     converged: NDArray[np.bool_]
@@ -31,11 +31,16 @@ class Result:
     @cached_property
     def message(self) -> NDArray[np.uint8]:
         """The message bits (..., k): a view of ``codeword`` where they lie side by side."""
-        positions = self.code.message_positions
-        if len(positions) and positions[-1] - positions[0] == len(positions) - 1:
-            return self.codeword[..., positions[0] : positions[-1] + 1]
-        runs = np.split(positions, np.flatnonzero(np.diff(positions) != 1) + 1)
-        # A slice costs about as much for each frame as taking 16 single bits.
-        if 16 * len(runs) > len(positions):
-            return self.codeword.take(positions, axis=-1)
-        return np.concatenate([self.codeword[..., run[0] : run[-1] + 1] for run in runs], axis=-1)
+        runs = self.code._message_runs
+        if runs is None:
+            return self.codeword.take(self.code.message_positions, axis=-1)
+        if len(runs) == 1:
+            return self.codeword[..., runs[0]]
+        return np.concatenate([self.codeword[..., run] for run in runs], axis=-1)
+
+    def __repr__(self) -> str:
+        frames = self.converged.size
+        return (
+            f"<Result: {np.count_nonzero(self.converged)} of {frames} frames converged,"
+            f" {self.iterations.sum() / max(frames, 1):.3g} iterations on average>"
+        )

@@ -208,6 +208,7 @@ def test_nan_is_refused_with_its_position(backend, code, precision):
     [
         (np.zeros(7, bool), {}, TypeError, "looks like bits"),
         (np.zeros(7, np.uint8), {}, TypeError, "looks like bits"),
+        ([0, 1, 1, 0, 0, 1, 1], {}, TypeError, "only 0 and 1, which looks like bits"),
         (np.zeros(7, complex), {}, TypeError, "real numbers"),
         (np.zeros((7, 2)), {}, ValueError, r"\(\.\.\., 7\).*\(7, 2\)"),
         (1.0, {}, ValueError, "shape"),

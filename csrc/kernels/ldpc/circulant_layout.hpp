@@ -25,8 +25,10 @@ void fill_blocks(const Program& program, const T* row, T* homes) {
   const Size z = program.lifting, stride = program.block_stride;
   T* home = homes;
   for (const Size rotation : program.rotations) {
-    for (Size i = 0; i < z - rotation; i += lanes<T>) store(home + i, in_order(load(row + rotation + i)));
-    for (Size i = 0; i < rotation; i += lanes<T>) store(home + z - rotation + i, in_order(load(row + i)));
+    for (Size i = 0; i < z - rotation; i += lanes<T>)
+      store(home + i, in_order(load(row + rotation + i)));
+    for (Size i = 0; i < rotation; i += lanes<T>)
+      store(home + z - rotation + i, in_order(load(row + i)));
     row += z;
     home += stride;
   }
@@ -65,16 +67,17 @@ void decode_circulants(const DecodeJob& job, DecoderMemory<T>& memory, FrameStre
     int iterations = 0;
     bool converged = false;
     do {
-            if (!io.begin_iteration(iterations)) return;
+      if (!io.begin_iteration(iterations)) return;
       if (settings.max_iter > 0) iterate(job, memory, iterations++ == 0 ? all_lanes<T> : 0);
       if (settings.early_stop || iterations == settings.max_iter)
         converged = satisfies_checks(program, io.decisions, memory.posteriors);
     } while (!converged && iterations < settings.max_iter);
 
     const T* const homes = memory.posteriors;
-    for_each_run<T>(program, [homes, decisions = io.decisions, bits = memory.bits](Size place, Size column) {
-      decisions.store_bits(bits + column, homes + place);
-    });
+    for_each_run<T>(program,
+                    [homes, decisions = io.decisions, bits = memory.bits](Size place, Size column) {
+                      decisions.store_bits(bits + column, homes + place);
+                    });
     if (job.soft) {
       for_each_run<T>(program, [homes, row = io.row(0)](Size place, Size column) {
         store(row + column, load(homes + place));

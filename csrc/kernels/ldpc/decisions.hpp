@@ -28,11 +28,13 @@ struct Decisions {
   }
 
   // A bit for each lane in which the posteriors at these offsets have odd parity.
-  PYBP_INLINE uint64_t failed_checks(const T* posteriors, const int32_t* offsets, Size degree) const {
+  PYBP_INLINE uint64_t failed_checks(const T* posteriors, const int32_t* offsets,
+                                     Size degree) const {
     Vec<T> parity(0);
     Size i = 0;
     for (; i + 3 <= degree; i += 3) {
-      parity ^= at(posteriors + offsets[i]) ^ at(posteriors + offsets[i + 1]) ^ at(posteriors + offsets[i + 2]);
+      parity ^= at(posteriors + offsets[i]) ^ at(posteriors + offsets[i + 1]) ^
+                at(posteriors + offsets[i + 2]);
     }
     if (i < degree) parity ^= at(posteriors + offsets[i]);
     if (i + 1 < degree) parity ^= at(posteriors + offsets[i + 1]);

@@ -26,10 +26,11 @@ void pass_messages_in(const CheckRule& rule, const DecodeJob& job, const Decoder
   constexpr Pass settled = integer ? Pass::settled : Pass::layered;
   // Only the frame layout fills some lanes and not others.
   constexpr Pass refilled = layout == Layout::frames ? Pass::layered : settled;
-  const auto iterate = job.settings.flooding ? Schedule<CheckRule, layout, Pass::flooding, widest_fixed>::iterate
-    : fresh == all_lanes<T> ? Schedule<CheckRule, layout, first, widest_fixed>::iterate
-    : fresh == 0 ? Schedule<CheckRule, layout, settled, widest_fixed>::iterate
-    : Schedule<CheckRule, layout, refilled, widest_fixed>::iterate;
+  const auto iterate =
+      job.settings.flooding   ? Schedule<CheckRule, layout, Pass::flooding, widest_fixed>::iterate
+      : fresh == all_lanes<T> ? Schedule<CheckRule, layout, first, widest_fixed>::iterate
+      : fresh == 0            ? Schedule<CheckRule, layout, settled, widest_fixed>::iterate
+                              : Schedule<CheckRule, layout, refilled, widest_fixed>::iterate;
   iterate(rule, job.program, memory, fresh);
 }
 

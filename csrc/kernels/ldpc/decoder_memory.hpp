@@ -34,10 +34,9 @@ struct DecoderMemory {
   float scales[lanes<T>] = {};
   T offsets[lanes<T>] = {};
   // Counted from 0. It holds for all lanes only where weights differ by iteration.
-    Size iteration = 0;
+  Size iteration = 0;
   // The iteration prefetches this, a little with each row. A burst of prefetches would be dropped.
   ByteRange upcoming;
-
 
   // A null workspace only counts the bytes.
   DecoderMemory(const DecodeJob& job, void* workspace)
@@ -61,7 +60,7 @@ struct DecoderMemory {
     reals = take<Real>(frame);
     spare_reals = take<Real>(frame);
     bits = take<uint8_t>(frame + lanes<T>);
- spare_bits = take<uint8_t>(frame);
+    spare_bits = take<uint8_t>(frame);
   }
 
  private:

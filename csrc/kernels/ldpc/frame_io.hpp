@@ -49,7 +49,7 @@ class FrameIo {
                       llr, iterations, converged});
   }
 
-    // To be called before each iteration. Returns false if the stream is interrupted.
+  // To be called before each iteration. Returns false if the stream is interrupted.
   bool begin_iteration(Size iteration) {
     const Program& program = job_.program;
     memory_.iteration = iteration;
@@ -142,8 +142,8 @@ class FrameIo {
   const DecodeJob& job_;
   DecoderMemory<T>& memory_;
   FrameStream& stream_;
-    bool ratios_;
- Patience patience_;
+  bool ratios_;
+  Patience patience_;
 };
 
 }  // namespace pybp::PYBP_ISA

@@ -14,7 +14,7 @@ uint64_t satisfied_lanes(const Steps& checks, Decisions<T> decisions, const T* p
   const int32_t* offsets = checks.operands;
   for (const GraphTask task : checks.tasks) {
     for (int row = 0; row < task.count; ++row, offsets += task.degree) {
-            candidates &= ~decisions.failed_checks(posteriors, offsets, task.degree);
+      candidates &= ~decisions.failed_checks(posteriors, offsets, task.degree);
       if (candidates == 0) return 0;
     }
   }
@@ -45,11 +45,10 @@ void decode_frames(const DecodeJob& job, DecoderMemory<T>& memory, FrameStream& 
     if (busy == 0) return;
     rows_to_lanes(memory.rows, memory.row_stride, columns, fresh, memory.posteriors);
 
-        if (!io.begin_iteration(round - started[0])) return;
+    if (!io.begin_iteration(round - started[0])) return;
     if (settings.max_iter > 0) {
-
       // What idle lanes hold does not matter.
- iterate(job, memory, fresh == busy ? all_lanes<T> : fresh);
+      iterate(job, memory, fresh == busy ? all_lanes<T> : fresh);
       ++round;
     }
 

@@ -12,7 +12,7 @@ namespace pybp::PYBP_ISA {
 enum class Pass {
   flooding,
   layered,
-    first,    // layered, where no lane has messages yet
+  first,    // layered, where no lane has messages yet
   settled,  // layered, where every lane has
 };
 
@@ -26,7 +26,7 @@ struct Cursor {
   const int32_t* operands;
   const int32_t* targets;
   const int32_t* sources;
-    Vec<T>* scratch;
+  Vec<T>* scratch;
   const char* upcoming;
   Size upcoming_step;
 
@@ -71,7 +71,7 @@ class GraphRow : public RowBase<T, fixed_degree> {
   PYBP_INLINE void send(Size i, Belief<T> old, Vec<T> message) {
     if (!fixed) prefetch(place(i + this->degree()));
     // A longer row has too few general registers to keep its places.
- const Size from = in_place && fixed && fixed_degree <= 6 ? places_[i] : at.operands[i];
+    const Size from = in_place && fixed && fixed_degree <= 6 ? places_[i] : at.operands[i];
     const Belief<T> belief = flooding
                                  ? Form::replace(load(at.posteriors + from), old.message, message)
                                  : Form::update(old.posterior, old.message, message);
@@ -89,14 +89,17 @@ class GraphRow : public RowBase<T, fixed_degree> {
     return flooding && !in_place ? at.sources[i] : at.operands[i];
   }
 
-    // Along a circulant, the row before has already touched the vector's first line.
+  // Along a circulant, the row before has already touched the vector's first line.
   PYBP_INLINE void prefetch(Size posterior) const {
     __builtin_prefetch(source() + posterior + lanes<T> - 1);
   }
 
   PYBP_INLINE Belief<T> read(Size i, Size posterior) const {
     const T* const stored = at.messages + i * lanes<T>;
-    const Vec<T> message = pass == Pass::first ? Form::neutral : pass == Pass::settled ? load(stored) : load_where(at.has_messages, stored, Form::neutral);
+    const Vec<T> message = pass == Pass::first ? Form::neutral
+                           : pass == Pass::settled
+                               ? load(stored)
+                               : load_where(at.has_messages, stored, Form::neutral);
     return {load(source() + posterior), message};
   }
 

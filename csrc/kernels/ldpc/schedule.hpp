@@ -17,10 +17,17 @@ class Schedule {
   static void iterate(const CheckRule& rule, const Program& program, const DecoderMemory<T>& memory,
                       uint64_t fresh) {
     if (flooding) std::memcpy(memory.previous, memory.posteriors, program.home_count * sizeof(T));
-    Cursor<T> at{~Mask<T>::from_mask(fresh), memory.posteriors, memory.previous, memory.messages,
-                 program.iteration.operands, program.targets,   program.sources, memory.scratch,
-       memory.upcoming.count > 0 ? memory.upcoming.start : reinterpret_cast<const char*>(memory.scratch),
-       memory.upcoming.count / larger<Size>(program.row_vectors, 1)};
+    Cursor<T> at{~Mask<T>::from_mask(fresh),
+                 memory.posteriors,
+                 memory.previous,
+                 memory.messages,
+                 program.iteration.operands,
+                 program.targets,
+                 program.sources,
+                 memory.scratch,
+                 memory.upcoming.count > 0 ? memory.upcoming.start
+                                           : reinterpret_cast<const char*>(memory.scratch),
+                 memory.upcoming.count / larger<Size>(program.row_vectors, 1)};
     // A hidden bit is one lane of a circulant, or all lanes of a column.
     constexpr Size bit_width = layout == Layout::frames ? lanes<T> : 1;
     const Transfer* transfer = program.transfers.begin();
@@ -66,7 +73,7 @@ class Schedule {
     for (int left = task.count; left > 0; --left) {
       rule(row);
       __builtin_prefetch(row.at.upcoming, 0, 2);
- row.at.skip_rows(1, row.degree());
+      row.at.skip_rows(1, row.degree());
     }
   }
 

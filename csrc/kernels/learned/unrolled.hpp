@@ -35,7 +35,7 @@ class UnrolledDecoder {
         ring_(reinterpret_cast<Floats*>(static_cast<char*>(workspace) + memory_.bytes)),
         tape_(reinterpret_cast<float*>(ring_ + ring_vectors(job_))) {
     job_.weights.values = table;
-    
+
     // The padding after the last edge is summed too.
     std::memset(static_cast<void*>(ring_), 0, ring_vectors(job_) * sizeof(Floats));
   }
@@ -102,7 +102,8 @@ class UnrolledDecoder {
   double forward(Size t, Mask<float> used) {
     memory_.iteration = t;
     const MinSum<float, RecordingCorrection> rule{{{job_.weights, memory_}, inputs(t)}};
-    pass_messages_in<widest_trained_in_registers, Layout::frames>(rule, job_, memory_, t == 0 ? all_lanes<float> : 0);
+    pass_messages_in<widest_trained_in_registers, Layout::frames>(rule, job_, memory_,
+                                                                  t == 0 ? all_lanes<float> : 0);
 
     // A bit's loss is ln(1 + e^-|x|) + max(-x, 0). One logarithm serves a product of many terms.
     constexpr Size run = 64 * lanes<float>;
@@ -151,7 +152,7 @@ class UnrolledDecoder {
   DecoderMemory<float> memory_;
   Floats* ring_;
   float* tape_;
-  
+
   Patience patience_;
 };
 

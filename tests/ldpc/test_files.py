@@ -150,6 +150,13 @@ def test_a_long_licence_may_stand_above_a_title(read, text):
     assert read("% Terms of use\n\n" * 50 + text) == ldpc.Code(HAMMING)
 
 
+@pytest.mark.parametrize("blank", [" ", "\xa0", "\t", '""', "''"])
+def test_a_cell_with_only_a_blank_is_an_empty_cell(read, blank):
+    assert read(f"1,0,1,,{blank}\n0,1,1\n") == ldpc.Code([[1, 0, 1], [0, 1, 1]])
+    with pytest.raises(ValueError, match="line 2: some cells are empty"):
+        read(f"1,{blank},1,1\n1,1,{blank},1\n")
+
+
 def test_a_symmetric_matrix_market_file_is_completed(read):
     H = sp.coo_matrix([[1, 1, 0], [1, 0, 1], [0, 1, 0]])
     assert read(saved(scipy.io.mmwrite, H, symmetry="symmetric")) == ldpc.Code(H)

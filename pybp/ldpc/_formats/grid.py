@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pybp.ldpc._formats.contents import MAX_BYTES, Contents
-from pybp.ldpc._formats.text import Lines, render_notes, render_rows
+from pybp.ldpc._formats.text import Lines, plain_text, render_notes, render_rows
 from pybp.ldpc._matrix import BASE_MATRIX_HINT, MAX_SIDE, Array, check_size, circulants_of, expand
 from pybp.ldpc.code import Code
 
@@ -90,7 +90,7 @@ def _check_empty_cells(lines: Lines, first: int) -> None:
     separator = next((mark for mark in ",;\t" if mark in lines.source), None)
     if separator is None:
         return
-    source = "\n" + lines.source.replace(" ", "").replace('"', "")
+    source = "\n" + plain_text(lines.source, keep=separator).replace(" ", "")
     if separator * 2 not in source and "\n" + separator not in source:
         return
     texts = source.split("\n")

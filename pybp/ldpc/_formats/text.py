@@ -40,7 +40,7 @@ class Lines:
         if "[" in source:
             source = _literal_rows(source)
         self.source = source
-        plain = _spell_out_bits(_plain(source))
+        plain = _spell_out_bits(plain_text(source))
         values, ends = [], [np.zeros(1, np.int32)]
         begin = words = 0
         try:
@@ -115,10 +115,10 @@ class Lines:
                     )
 
 
-def _plain(text: str) -> str:
-    """The text with spaces for separators. ``translate`` is slower, and always copies."""
+def plain_text(text: str, keep: str = "") -> str:
+    """The text with spaces for separators but ``keep``. ``translate`` is slower, and copies."""
     for mark, form in _PLAIN_FORMS.items():
-        if mark in text:
+        if mark != keep and mark in text:
             text = text.replace(mark, form)
     return text
 
@@ -150,7 +150,7 @@ def _without_title(source: str) -> str:
         if assignment := _LITERAL_START.match(source, begin, end):
             begin = assignment.end()
             break
-        words = _plain(source[begin : min(end, begin + 1000)]).split()
+        words = plain_text(source[begin : min(end, begin + 1000)]).split()
         is_number = [bool(_NUMBER.fullmatch(word)) for word in words]
         # A line that is mostly numbers is data, even if damaged.
         if words and (re.match(r"[-+.\d]", words[0]) or 2 * sum(is_number) > len(words)):

@@ -235,6 +235,13 @@ PYBP_INLINE Vec<float> bfloat16_paired(Vec<float> a, Vec<float> b) {
   return _mm512_castsi512_ps(_mm512_permutexvar_epi16(i * 0x10001 + 0x100000, halves));
 }
 
+// For two vectors of bfloat16: a0 b0 a1 b1 ... from their lower halves (0) or their upper halves.
+PYBP_INLINE Vec<float> bfloat16_interleaved(Vec<float> a, Vec<float> b, int half) {
+  const auto picks = (batch_cast<int32_t>(lane_numbers<float>()) + 16 * half) * 0x10001 + 0x200000;
+  return _mm512_castsi512_ps(
+      _mm512_permutex2var_epi16(bitwise_cast<int16_t>(a), picks, bitwise_cast<int16_t>(b)));
+}
+
 // sum plus, in each lane, the dot product of the pairs there.
 PYBP_INLINE Vec<float> bfloat16_dot(Vec<float> a, Vec<float> b, Vec<float> sum) {
   __m512 result = sum;

@@ -111,7 +111,7 @@ class BatchRunner {
   // The usual case: a patch's gradient is used at once, and never leaves the L1 cache.
   PYBP_INLINE void learn_patch(Patch<T>& patch, const Weights<T>& weights, const Chunk& chunk,
                                const Update<T>& update) {
-    T* const gradient = model_.patch_scratch + worker_.rank * patch_rows * panel_width<T>;
+    alignas(cache_line) T gradient[patch_rows * panel_width<T>];
     Patch<T> with_sources = patch;
     with_sources.weights = &weights;
     look_to_update(model_, patch, lookahead_);
@@ -130,6 +130,7 @@ class BatchRunner {
     worker_.wait();
     const Range rows = share_of_rows(chunk.rows, worker_);
     if (rows.size() > 0) {
+      chunk.scratch_row = rows.begin;
       columns.activate_rows(rows);
       pass_through(chunk, {{rows}, {}, &worker_}, true, 2);
     }
@@ -147,9 +148,10 @@ class BatchRunner {
     scales_ = batch_scales(job_, batch);
     data_loss_ = 0;
     for (Size done = 0; done < batch.rows; done += model_.chunk_rows) {
-      const Chunk chunk{batch.selection.from(done), smaller(model_.chunk_rows, batch.rows - done),
-                        batch.epoch_key, &lookahead_};
+      Chunk chunk{batch.selection.from(done), smaller(model_.chunk_rows, batch.rows - done),
+                  batch.epoch_key, &lookahead_};
       const Range rows = share_of_rows(chunk.rows, worker_);
+      chunk.scratch_row = rows.begin;
       for (Size first = rows.begin; first < rows.end; first += block_rows_) {
         const Range block{first, smaller(first + block_rows_, rows.end)};
         const Size next = block.end < rows.end ? block.end : chunk.rows + rows.begin;

@@ -15,33 +15,37 @@ struct RoundedRows {
   Matrix<T> row_pairs;     // (rows / 2, columns), for the weights' gradient
 };
 
-// `rows` must begin at an even row. A missing partner is zero.
+// `rows` must begin at an even row. A missing partner is zero. Their column pairs go to the rows
+// from `scratch_row` on, and are returned.
 template <class T>
-PYBP_NOINLINE void round_rows(Rows<T> from, Range rows, Size columns, RoundedRows<T> to) {
+PYBP_NOINLINE Rows<T> round_rows(Rows<T> from, Range rows, Size columns, RoundedRows<T> to,
+                                 Size scratch_row) {
+  const Matrix<T> column_pairs = to.column_pairs.from(scratch_row);
   if constexpr (has_bfloat16<T>) {
     for (Size row = rows.begin; row < rows.end; row += 2) {
       const bool has_lower = row + 1 < rows.end;
       const T *const upper = from.row(row), *const lower = from.row(row + has_lower);
-      T *const upper_pairs = to.column_pairs.row(row), *const row_pairs = to.row_pairs.row(row / 2);
-      T* const lower_pairs = to.column_pairs.row(row + 1);
+      T *const upper_pairs = column_pairs.row(row - rows.begin), *const row_pairs =
+                                                                     to.row_pairs.row(row / 2);
+      T* const lower_pairs = upper_pairs + column_pairs.stride;
       // Two vectors of each row, of which `count` columns are real.
       const auto round = [&](Size left, Size count) PYBP_LAMBDA_INLINE {
-        const auto read = [&](const T* values, Size column) PYBP_LAMBDA_INLINE {
-          return load_within(values + left, column, count);
+        const auto pairs_of = [&](const T* values) PYBP_LAMBDA_INLINE {
+          return bfloat16_concatenated(load_within(values + left, 0, count),
+                                       load_within(values + left, lanes<T>, count));
         };
-        const Vec<T> a = read(upper, 0), b = read(upper, lanes<T>);
-        const Vec<T> c = has_lower ? read(lower, 0) : T(0),
-                     d = has_lower ? read(lower, lanes<T>) : T(0);
-        store(upper_pairs + left / 2, bfloat16_concatenated(a, b));
-        if (has_lower) store(lower_pairs + left / 2, bfloat16_concatenated(c, d));
-        store(row_pairs + left, bfloat16_paired(a, c));
-        if (count > lanes<T>) store(row_pairs + left + lanes<T>, bfloat16_paired(b, d));
+        const Vec<T> a = pairs_of(upper), b = has_lower ? pairs_of(lower) : T(0);
+        store(upper_pairs + left / 2, a);
+        if (has_lower) store(lower_pairs + left / 2, b);
+        store(row_pairs + left, bfloat16_interleaved(a, b, 0));
+        if (count > lanes<T>) store(row_pairs + left + lanes<T>, bfloat16_interleaved(a, b, 1));
       };
       Size left = 0;
       for (; left + 2 * lanes<T> <= columns; left += 2 * lanes<T>) round(left, 2 * lanes<T>);
       if (left < columns) round(left, columns - left);
     }
   }
+  return rows_of(column_pairs);
 }
 
 // Rounds some rows of a packed panel into half as many rows of pairs.

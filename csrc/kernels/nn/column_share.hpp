@@ -41,10 +41,13 @@ class ColumnShare {
     Weights<T> own = weights_;
     own.values = own.values.only(columns_);
     if (own.is_rounded()) own.rounded_values = own.rounded_values.only(columns_);
-    const Size block_rows = rows_per_block(model_, own.inputs * columns_.size());
+    // No later layer needs taller blocks, and short ones are still close at hand when they are
+    // read.
+    const Size block_rows =
+        rows_per_block(model_, own.inputs * columns_.size(), long_rows_to_prefetch / 2);
     for (Size first = 0; first < chunk.rows; first += block_rows) {
       const Range rows{first, smaller(first + block_rows, chunk.rows)};
-      look_to_inputs(model_, chunk.selection.from(rows.end), chunk.rows, columns_.size(),
+      look_to_inputs(model_, chunk.selection.from(rows.end), block_rows, columns_.size(),
                      *chunk.lookahead);
       if (!own.reads_in_place) {
         gather<T>(job.samples.inputs, chunk.selection.from(first), rows.size(), own.inputs,

@@ -27,8 +27,7 @@ template <class T>
 PYBP_INLINE Rows<T> left_operand(const Weights<T>& weights, const Chunk& chunk, Range rows) {
   const Rows<T> x = weights.sources_of(chunk.selection);
   if (!weights.is_rounded()) return x.from(rows.begin);
-  round_rows(x, rows, weights.inputs, weights.rounded_sources);
-  return rows_of(weights.rounded_sources.column_pairs).from(rows.begin);
+  return round_rows(x, rows, weights.inputs, weights.rounded_sources, chunk.scratch_row);
 }
 
 template <class T>
@@ -49,23 +48,24 @@ void dense_forward(const Layer<T>& layer, const Chunk& chunk, Range rows) {
 
 // The previous layer's deltas (rows, inputs) = f'(its z) * (deltas (rows, outputs) W^T).
 template <class T>
-void dense_backward(const Layer<T>& layer, Range rows, Lookahead* lookahead) {
+void dense_backward(const Layer<T>& layer, const Chunk& chunk, Range rows) {
   const Weights<T>& weights = *layer.weights;
   const bool rounded = weights.is_rounded();
-  if (rounded) round_rows(rows_of(layer.deltas), rows, layer.width, weights.rounded_deltas);
+  const Rows<T> own = rounded ? round_rows(rows_of(layer.deltas), rows, layer.width,
+                                           weights.rounded_deltas, chunk.scratch_row)
+                              : rows_of(layer.deltas).from(rows.begin);
   const Layer<T>& previous = layer.previous();
   if (!previous.deltas.data) return;
 
   const Panels<T>& transposed = weights.transposed;
-  const Matrix<T> own = rounded ? weights.rounded_deltas.column_pairs : layer.deltas;
   const Matrix<T> outputs = previous.outputs.from(rows.begin);
   const Matrix<T> deltas = previous.deltas.from(rows.begin);
   const bool is_relu = previous.activation == Activation::relu;
-  Product<T> product{rows.size(), transposed.rows, 0, rows_of(own).from(rows.begin), {}, deltas};
+  Product<T> product{rows.size(), transposed.rows, 0, own, {}, deltas};
   product.finish = is_relu ? Finish::relu_backward : Finish::none;
   product.relu_outputs = outputs;
   product.bfloat16 = rounded;
-  product.lookahead = lookahead;
+  product.lookahead = chunk.lookahead;
   multiply_panels<T>(product, transposed, nullptr);
   if (is_relu) return;
   activate_backward(previous.activation, outputs, deltas, rows.size(), previous.width);

@@ -121,10 +121,7 @@ class Layout {
     for (int i = 0; i < job_.training.rule.moment_count(); ++i) {
       model_.moments[i] = arena_.take<T>(size);
     }
-    if (keeps_gradient())
-      model_.gradient = arena_.take<T>(size);
-    else if (learns_)
-      model_.patch_scratch = arena_.take<T>(job_.threads * patch_rows * panel_width<T>);
+    if (keeps_gradient()) model_.gradient = arena_.take<T>(size);
   }
 
   void add_layers() {

@@ -99,6 +99,8 @@ struct Chunk {
   Lookahead* lookahead = nullptr;  // the calling thread's
   // Sequences go through one window of steps at a time. A batch with zero `windows` means all.
   Size window = 0, windows = 0;
+  // The calling thread's first row. Its blocks of rows all put what they soon forget here.
+  Size scratch_row = 0;
 };
 
 // Samples, their steps, and the words of each step.
@@ -159,7 +161,6 @@ struct Model {
   T* gradient;  // null if each patch's gradient is used as soon as it is known
   Patch<T>* patches;
   Size patch_count, patch_work;
-  T* patch_scratch;  // room for one patch for each thread
 
   int64_t* shuffled_rows;
   PrivateInputs<T>* private_inputs;  // one for each thread; null unless they share by columns

@@ -112,7 +112,7 @@ PYBP_NOINLINE void backward(const Model<T>& model, const Chunk& chunk, const Sha
       case LayerKind::segments:
         break;
       case LayerKind::dense:
-        dense_backward(*layer, rows, chunk.lookahead);
+        dense_backward(*layer, chunk, rows);
         break;
       case LayerKind::dropout:
         dropout_backward(*layer, chunk, rows);

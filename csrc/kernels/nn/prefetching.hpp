@@ -27,9 +27,9 @@ bool has_long_rows(const Model<T>& model) {
 // Long rows go through the layers a few at a time, while the next few are fetched. That would not
 // pay if each pass had to fetch the weights again.
 template <class T>
-Size rows_per_block(const Model<T>& model, Size weights) {
+Size rows_per_block(const Model<T>& model, Size weights, Size few = long_rows_to_prefetch) {
   const bool pays = has_long_rows(model) && weights * Size{sizeof(T)} <= cached_bytes;
-  return pays ? long_rows_to_prefetch : model.chunk_rows;
+  return pays ? few : model.chunk_rows;
 }
 
 // The samples that this thread takes next, while it finds so many columns of the first layer.

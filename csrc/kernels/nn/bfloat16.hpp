@@ -15,6 +15,9 @@ struct RoundedRows {
   Matrix<T> row_pairs;     // (rows / 2, columns), for the weights' gradient
 };
 
+template <class T>
+constexpr T pair_of_ones = 0x1.007Fp0F;  // The bits 3F80 3F80.
+
 // `rows` must begin at an even row. A missing partner is zero. Their column pairs go to the rows
 // from `scratch_row` on, and are returned.
 template <class T>

@@ -166,13 +166,13 @@ bool load_parameters(const Model<T>& model, PatchSpan<T> patches, Worker& worker
 }
 
 template <class T>
-PYBP_INLINE void find_bias_gradient(const Patch<T>& patch, Range rows, bool add, T* gradient) {
-  const Matrix<T> deltas = patch.weights->deltas.from(0, patch.column);
+PYBP_INLINE void find_bias_gradient(const Patch<T>& patch, Matrix<T> deltas, Size depth, bool add,
+                                    T* gradient) {
   with_vector_count<T>(patch.width, [&](auto count) PYBP_LAMBDA_INLINE {
     Vec<T> sums[count.value];
     for (Size j = 0; j < count.value; ++j) sums[j] = add ? load(gradient + j * lanes<T>) : T(0);
     // Backwards, as the product before this has left the last rows in the L1 cache.
-    for (Size sample = rows.end - 1; sample >= rows.begin; --sample) {
+    for (Size sample = depth - 1; sample >= 0; --sample) {
       for (Size j = 0; j < count.value; ++j) sums[j] += load(deltas.row(sample) + j * lanes<T>);
     }
     for (Size j = 0; j < count.value; ++j) store(gradient + j * lanes<T>, sums[j]);
@@ -183,16 +183,18 @@ PYBP_INLINE void find_bias_gradient(const Patch<T>& patch, Range rows, bool add,
 template <class T>
 PYBP_INLINE void find_gradient(const Patch<T>& patch, Selection chunk, Range rows, bool add,
                                T* gradient, Lookahead& lookahead) {
-  if (patch.is_bias()) return find_bias_gradient(patch, rows, add, gradient);
   const Weights<T>& weights = *patch.weights;
   const bool rounded = weights.is_rounded();
   const Size first = rounded ? rows.begin / 2 : rows.begin;
   const Size depth = rounded ? ceil_div(rows.size(), 2) : rows.size();
-  const Rows<T> sources =
-      (rounded ? rows_of(weights.rounded_sources.row_pairs) : weights.sources_of(chunk))
-          .from(first, patch.row);
   const Matrix<T> deltas =
       (rounded ? weights.rounded_deltas.row_pairs : weights.deltas).from(first, patch.column);
+  if (patch.is_bias() && !rounded) return find_bias_gradient(patch, deltas, depth, add, gradient);
+  // A bias is the weight of an input that is always one.
+  const Rows<T> sources = patch.is_bias() ? Rows<T>{&pair_of_ones<T>, 0}
+                                          : (rounded ? rows_of(weights.rounded_sources.row_pairs)
+                                                     : weights.sources_of(chunk))
+                                                .from(first, patch.row);
   if (weights.outputs == 1) return dot_columns(sources, depth, patch.rows, deltas, add, gradient);
   Product<T> product{patch.rows, depth, patch.width, sources, deltas, {gradient, patch.width}};
   if (add) product.start = product.c;

@@ -32,7 +32,7 @@ class Dense:
 
     def backward(self, deltas: Array, to_input: bool) -> Array | None:
         self.gradient[:-1] = self._product(self.x.T, deltas)
-        self.gradient[-1] = deltas.sum(axis=0)
+        self.gradient[-1] = (to_bfloat16(deltas) if self.rounds else deltas).sum(axis=0)
         return self._product(deltas, self.weight.T) if to_input else None
 
     def _product(self, a: Any, b: Array) -> Array:

@@ -41,24 +41,26 @@ PYBP_INLINE void look_to_inputs(const Model<T>& model, Selection next, Size coun
   const Table& table = samples.inputs;
   const Size bytes = row_bytes(table, model.job->architecture.inputs());
   count = smaller(count, next.remaining());
+  const int64_t* const rows = next.order && count > 0 ? next.order + next.first : nullptr;
   if (has_long_rows(model)) {
+    count = smaller(count, long_rows_to_prefetch);
     // Main memory is slower than a line a step, so a product with steps to spare repeats itself.
-    const Size spare = columns / (model.job->training.bfloat16 ? 64 : 32);
-    const Size step = spare >= 4 ? cache_line / 4 : spare >= 2 ? cache_line / 2 : cache_line;
-    for (Size i = 0; i < smaller(long_rows_to_prefetch, count); ++i) {
+    const Size step =
+        columns >= (model.job->training.bfloat16 ? 128 : 64) ? cache_line / 2 : cache_line;
+    for (Size i = 0; i < count; ++i) {
       lookahead.add_run(table.data + next.row(i) * table.row_stride, ceil_div(bytes, step) + 1,
                         step);
     }
-  } else if (bytes > 0 && next.order && count > 0) {
-    const int64_t* const rows = next.order + next.first;
+  } else if (bytes > 0 && rows) {
     for (Size byte = 0; byte < bytes + cache_line - 1; byte += cache_line) {
       lookahead.add_run(table.data + smaller(byte, bytes - 1), count, table.row_stride, rows);
     }
-    if (samples.labels)
-      lookahead.add_run(samples.labels, count, sizeof(int64_t), rows);
-    else
-      lookahead.add_run(samples.targets.data, count, samples.targets.row_stride, rows);
   }
+  if (!rows) return;
+  if (samples.labels)
+    lookahead.add_run(samples.labels, count, sizeof(int64_t), rows);
+  else
+    lookahead.add_run(samples.targets.data, count, samples.targets.row_stride, rows);
 }
 
 // The same rows of the next packed panel or, after the last, the next rows of the first.
@@ -82,11 +84,11 @@ PYBP_INLINE void look_to_update(const Model<T>& model, const Patch<T>& patch,
   lookahead.clear();
   const Weights<T>& weights = *patch.weights;
   const bool rounded = weights.is_rounded();
-  // The processor keeps up with a plain update by itself, as long as that comes from the L3 cache.
-  const Size least_bytes = rounded ? cached_bytes / 4 : cached_bytes * 4;
-  if (parameter_bytes(model) <= least_bytes || patch.is_bias()) return;
+  if (4 * parameter_bytes(model) <= cached_bytes || patch.is_bias()) return;
   const Size bytes = patch.size() * sizeof(T);
-  lookahead.add(model.values + patch.offset, bytes);
+  // Or else the forward pass has left them in the cache.
+  if (rounded || parameter_bytes(model) > cached_bytes)
+    lookahead.add(model.values + patch.offset, bytes);
   for (const T* const moment : model.moments) {
     if (moment) lookahead.add(moment + patch.offset, bytes);
   }

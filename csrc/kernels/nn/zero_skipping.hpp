@@ -26,6 +26,7 @@ template <class T>
 PYBP_INLINE bool pays_to_skip_zeros(const Product<T>& p) {
   constexpr Size probes = 8;
   if (p.width < panel_width<T> || p.rows < 16 || p.depth < 32) return false;
+  if (all(is_nonzero(load(p.a.row(0))))) return false;
   const Size vectors = (p.transposed ? p.rows : p.depth) / lanes<T>;
   Size nonzeros = 0;
   for (Size i = 0; i < probes; ++i) {

@@ -3,6 +3,7 @@
 #include "bindings/channel_record.hpp"
 #include "bindings/gil.hpp"
 #include "bindings/network_records.hpp"
+#include "runtime/rounding.hpp"
 
 namespace pybp {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 void train(const Decoder& decoder, py::handle steps) {
   const DecoderWeights& weights = decoder.weights();
   DecoderTraining training;
-  training.count = (weights.count + weight_padding - 1) / weight_padding * weight_padding;
+  training.count = round_up(weights.count, weight_padding);
   training.rule = read_rule(steps.attr("rule"));
   training.key = random_key(steps.attr("key"));
   training.lowest_db = steps.attr("lowest_db").cast<double>();

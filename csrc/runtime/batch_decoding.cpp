@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/rounding.hpp"
 #include "runtime/team.hpp"
 #include "runtime/thread_pool.hpp"
 
@@ -83,14 +84,13 @@ class BatchStream final : public FrameStream {
 }  // namespace
 
 bool decode_batch(const Decoder& decoder, const FrameBatch& batch) {
-  const Size claim = decoder.frames_at_once((batch.frames + thread_limit() - 1) / thread_limit());
+  const Size claim = decoder.frames_at_once(ceil_div(batch.frames, thread_limit()));
   const double work = decoder.work_per_frame() * static_cast<double>(batch.frames);
   const auto worthwhile = static_cast<Size>(std::min(work / work_per_thread, 1e6));
   Progress progress;
-  run_team(std::min((batch.frames + claim - 1) / claim, worthwhile), [&](Worker& worker) {
+  run_team(std::min(ceil_div(batch.frames, claim), worthwhile), [&](Worker& worker) {
     BatchStream stream(decoder, batch, claim, progress, worker);
-    decoder.run(stream, (batch.frames + worker.team_size - 1) / worker.team_size,
-                batch.soft != nullptr);
+    decoder.run(stream, ceil_div(batch.frames, worker.team_size), batch.soft != nullptr);
   });
   return !progress.found_nan;
 }

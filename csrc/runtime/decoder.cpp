@@ -69,7 +69,7 @@ Layout Decoder::layout_for(Size frames, Size lanes) const {
   // With early stopping, the lanes drain for about as long as one more batch takes.
   const double batches = std::ceil(count / width) + (settings_.early_stop && frames > 1 ? 1 : 0);
   const double by_frames = batches * z * out_of_cache;
-  const double by_circulants = count * (1.3 * std::ceil(z / width) + 2);
+  const double by_circulants = count * (1.2 * std::ceil(z / width) + 1.8);
   return by_frames < by_circulants ? Layout::frames : Layout::circulants;
 }
 

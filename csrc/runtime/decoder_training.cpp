@@ -4,6 +4,7 @@
 
 #include "runtime/dispatch.hpp"
 #include "runtime/pacer.hpp"
+#include "runtime/rounding.hpp"
 #include "runtime/team.hpp"
 #include "runtime/thread_pool.hpp"
 #include "runtime/workspace.hpp"
@@ -21,7 +22,7 @@ constexpr Size most_tape_bytes = Size{4} << 30;
 void train_decoder(const Decoder& decoder, DecoderTraining training) {
   const auto& table = kernels<DecoderTrainingKernels>();
   training.job = decoder.job(Layout::frames, table.lanes, false);
-  const Size vectors = (training.batch_size + table.lanes - 1) / table.lanes;
+  const Size vectors = ceil_div(training.batch_size, table.lanes);
   const Size work = vectors * training.job.program.message_vectors * training.job.settings.max_iter;
   const Size member_bytes = table.member_bytes(training);
   const Size threads = std::clamp<Size>(

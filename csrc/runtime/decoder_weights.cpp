@@ -1,5 +1,7 @@
 #include "runtime/decoder_weights.hpp"
 
+#include "runtime/rounding.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -26,8 +28,7 @@ ArrangedWeights::ArrangedWeights(const DecoderWeights& weights, const TannerGrap
         sources_.push_back(weights.choices[by_rows ? c * graph.lifting + row : c]);
     }
   }
-  const Size stride =
-      (static_cast<Size>(sources_.size()) + weight_padding - 1) / weight_padding * weight_padding;
+  const Size stride = round_up(static_cast<Size>(sources_.size()), weight_padding);
   sources_.resize(stride);
 
   const bool integer = precision == LlrType::int8;

@@ -1,6 +1,7 @@
 // The steps of the circulant layout, where a block of columns moves from buffer to buffer. Its last
 // update in an iteration brings it back to its home buffer.
 #include "runtime/decoder_program.hpp"
+#include "runtime/rounding.hpp"
 
 namespace pybp {
 namespace {
@@ -32,7 +33,7 @@ class CirculantPlanner {
         lists_(lists),
         program_(program),
         blocks_(graph.columns / z_) {
-    program.block_stride = (z_ + lanes - 1) / lanes * lanes + lanes;
+    program.block_stride = round_up(z_, lanes) + lanes;
     for (Size c = 0; c < static_cast<Size>(graph.blocks.size()); ++c) {
       Block& block = block_of(c);
       block.rotates |= block.last_circulant >= 0 && block.home.rotation != graph.shifts[c];

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "runtime/decoder_program.hpp"
+#include "runtime/rounding.hpp"
 
 namespace pybp {
 namespace {
@@ -10,8 +11,7 @@ class FramePlanner {
  public:
   FramePlanner(const TannerGraph& graph, Size lanes, ProgramLists& lists, Program& program)
       : graph_(graph), z_(graph.lifting), lanes_(lanes), lists_(lists), program_(program) {
-    program.home_count =
-        (graph.columns + column_padding - 1) / column_padding * column_padding * lanes;
+    program.home_count = round_up(graph.columns, column_padding) * lanes;
     program.posterior_count = program.home_count;
   }
 

@@ -9,6 +9,7 @@
 #include "core/frame_stream.hpp"
 #include "core/simulation.hpp"
 #include "runtime/dispatch.hpp"
+#include "runtime/rounding.hpp"
 #include "runtime/team.hpp"
 #include "runtime/workspace.hpp"
 
@@ -157,10 +158,10 @@ class SimulatedFrames final : public FrameStream {
 
 Size simulate(const Decoder& decoder, const SimulationBatch& batch, Size threads) {
   Supply supply(batch);
-  const Size groups = (batch.frames + supply.group_size - 1) / supply.group_size;
+  const Size groups = ceil_div(batch.frames, supply.group_size);
   run_team(std::min(threads, groups), [&](Worker& worker) {
     SimulatedFrames frames(supply, worker);
-    decoder.run(frames, (batch.frames + worker.team_size - 1) / worker.team_size, false);
+    decoder.run(frames, ceil_div(batch.frames, worker.team_size), false);
   });
   return supply.taken();
 }

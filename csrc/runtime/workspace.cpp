@@ -1,5 +1,7 @@
 #include "runtime/workspace.hpp"
 
+#include "runtime/rounding.hpp"
+
 #ifdef __linux__
 #include <sys/mman.h>
 #endif
@@ -31,7 +33,7 @@ Block allocate(Size bytes) {
   // Huge pages are contiguous, so a block near the size of the L2 cache fills it evenly.
   const Size alignment = bytes >= huge_page / 8 ? huge_page : 64;
   Block block;
-  block.bytes = (std::max<Size>(bytes, 1) + alignment - 1) / alignment * alignment;
+  block.bytes = round_up(std::max<Size>(bytes, 1), alignment);
   const Block::Free free{static_cast<std::align_val_t>(alignment)};
   block.memory = {::operator new(block.bytes, free.alignment, std::nothrow), free};
   if (!block.memory) throw std::bad_alloc();

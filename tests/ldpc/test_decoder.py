@@ -290,3 +290,11 @@ def test_default_corrections_suit_a_code_of_long_chains(rule):
 def test_default_corrections_of_a_regular_code():
     assert ldpc.Decoder(REGULAR, "normalized-min-sum").scale == 0.8
     assert ldpc.Decoder(REGULAR, "offset-min-sum").offset == 0.5
+
+
+def test_a_result_prints_as_a_summary():
+    decoder = ldpc.Decoder(ldpc.Code([[1, 1, 1]]), max_iter=4)
+    assert repr(decoder.decode([[1.0, 1.0, 1.0], [-1.0, -1.0, -1.0]])) == (
+        "<Result: 1 of 2 frames converged, 2.5 iterations on average>"
+    )
+    assert "0 of 0 frames" in repr(decoder.decode(np.zeros((0, 3))))

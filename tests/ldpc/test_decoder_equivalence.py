@@ -64,6 +64,28 @@ def test_batches_around_each_vector_width(isa, precision):
         np.testing.assert_array_equal(result.iterations, expected.iterations[:frames])
 
 
+@pytest.mark.parametrize(
+    "settings", [s for s in SOFT_SETTINGS if s["rule"] not in ("tanh", "gallager-phi")], ids=name
+)
+def test_rows_of_every_degree_match_the_twin_with_weak_and_certain_bits(isa, settings):
+    degrees = np.arange(1, 25)
+    rng = np.random.default_rng(0)
+    H = rng.permuted(np.arange(60) < degrees[:, None], axis=1)
+    code = ldpc.Code(H)
+    llr = rng.normal(0, 3, (70, code.n)) * rng.choice([1, 1, 1, 1e3], (70, code.n))
+    llr[:2] = [[np.inf], [-np.inf]]
+    assert_matches_reference(ldpc.Decoder(code, max_iter=2, early_stop=False, **settings), llr)
+
+
+@pytest.mark.parametrize("precision", ["int8", "float32", "float64"])
+@pytest.mark.parametrize("columns", [63, 64, 65, 511, 512, 513, 1090])
+def test_decisions_are_the_signs_of_the_posteriors(isa, precision, columns):
+    code = ldpc.Code(np.eye(columns - 1, columns) + np.eye(columns - 1, columns, 1))
+    llr = np.random.default_rng(0).normal(0, 3, (67, columns))
+    result = ldpc.Decoder(code, "min-sum", max_iter=1, precision=precision).decode(llr, soft=True)
+    np.testing.assert_array_equal(result.codeword, result.llr < 0)
+
+
 @pytest.mark.parametrize("settings", SOFT_SETTINGS, ids=name)
 def test_repeated_blocks_and_gaps_match_the_twin(isa, settings):
     code = awkward_circulant_code(19)

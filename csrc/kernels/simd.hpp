@@ -63,13 +63,19 @@ constexpr T larger(T a, T b) {
 constexpr Size ceil_div(Size count, Size step) { return (count + step - 1) / step; }
 constexpr Size round_up(Size count, Size step) { return ceil_div(count, step) * step; }
 
-// Keeps the computations that pass through here in the order written. Left to itself, the compiler
-// strings each chain of dependent operations together, and they clog the processor's scheduler.
+// Hides a value from the optimiser. It then cannot keep earlier results that depend on the value,
+// nor reorder the computations that pass through here. Left to itself, it strings each chain of
+// dependent operations together, and they clog the processor's scheduler.
 template <class T>
-PYBP_INLINE Vec<T> in_order(Vec<T> x) {
-#if defined(__AVX512F__)
+PYBP_INLINE Vec<T> opaque(Vec<T> x) {
+#if defined(__AVX2__)
   asm volatile("" : "+v"(x.data));
 #endif
+  return x;
+}
+
+PYBP_INLINE Size opaque(Size x) {
+  asm volatile("" : "+r"(x));
   return x;
 }
 

@@ -18,6 +18,11 @@ struct Belief {
   Vec<T> posterior, message;
 };
 
+template <class T>
+PYBP_INLINE Belief<T> opaque(Belief<T> belief) {
+  return {opaque(belief.posterior), belief.message};
+}
+
 // Log-likelihood ratios.
 template <class T>
 struct Llrs {
@@ -56,7 +61,7 @@ struct Llrs<int8_t> {
     return replace(posterior, old, message);
   }
   static PYBP_INLINE Belief<int8_t> replace(V posterior, V old, V message) {
-    const V wrapped = in_order(posterior - old), sum = merged(posterior, old, message);
+    const V wrapped = opaque(posterior - old), sum = merged(posterior, old, message);
     return {sum, sum - wrapped};
   }
   static PYBP_INLINE V merged(V posterior, V before, V after) {

@@ -26,9 +26,9 @@ void fill_blocks(const Program& program, const T* row, T* homes) {
   T* home = homes;
   for (const Size rotation : program.rotations) {
     for (Size i = 0; i < z - rotation; i += lanes<T>)
-      store(home + i, in_order(load(row + rotation + i)));
+      store(home + i, opaque(load(row + rotation + i)));
     for (Size i = 0; i < rotation; i += lanes<T>)
-      store(home + z - rotation + i, in_order(load(row + i)));
+      store(home + z - rotation + i, opaque(load(row + i)));
     row += z;
     home += stride;
   }

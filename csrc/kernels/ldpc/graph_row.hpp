@@ -47,34 +47,33 @@ class GraphRow : public RowBase<T, fixed_degree> {
 
   PYBP_INLINE GraphRow(const Cursor<T>& cursor, Size row_degree)
       : RowBase<T, fixed_degree>{row_degree, cursor.scratch}, at(cursor) {
-    for (Size i = 0; i < fixed_degree; ++i) next_places_[i] = place(i);
+    for (Size i = 0; i < fixed_degree; ++i) next_places_[i] = places()[i];
   }
 
-  PYBP_INLINE Vec<T> receive(Size i) {
+  PYBP_INLINE Belief<T> receive(Size i) {
     if constexpr (fixed) {
-      kept_[i] = read(i, places_[i] = next_places_[i]);
-      next_places_[i] = place(i + fixed_degree);
+      places_[i] = next_places_[i];
+      Belief<T> edge = read(i, places_[i]);
+      next_places_[i] = places()[i + fixed_degree];
       prefetch(next_places_[i]);
-      return incoming(kept_[i]);
+      return edge;
     } else {
-      return incoming(recall(i));
+      return recall(i);
     }
   }
 
-  // Where a row does not fit the registers, reading again is quicker than scratch memory.
-  PYBP_INLINE Belief<T> recall(Size i) const { return is_held(i) ? kept_[i] : read(i, place(i)); }
+  PYBP_INLINE Belief<T> recall(Size i) const { return read(i, places()[i]); }
 
   static PYBP_INLINE Vec<T> incoming(Belief<T> edge) {
     return pass == Pass::first ? edge.posterior : Form::without(edge.posterior, edge.message);
   }
 
   PYBP_INLINE void send(Size i, Belief<T> old, Vec<T> message) {
-    if (!fixed) prefetch(place(i + this->degree()));
+    if (!fixed) prefetch((places() + this->degree())[i]);
     // A longer row has too few general registers to keep its places.
     const Size from = in_place && fixed && fixed_degree <= 6 ? places_[i] : at.operands[i];
-    const Belief<T> belief = flooding
-                                 ? Form::replace(load(at.posteriors + from), old.message, message)
-                                 : Form::update(old.posterior, old.message, message);
+    Belief<T> belief = flooding ? Form::replace(load(at.posteriors + from), old.message, message)
+                                : Form::update(old.posterior, old.message, message);
     store(at.posteriors + (in_place ? from : at.targets[i]), belief.posterior);
     store(at.messages + i * lanes<T>, belief.message);
   }
@@ -83,10 +82,9 @@ class GraphRow : public RowBase<T, fixed_degree> {
   static constexpr bool flooding = pass == Pass::flooding, fixed = fixed_degree != any_degree;
   static constexpr bool in_place = layout == Layout::frames;
 
-  PYBP_INLINE bool is_held(Size i) const { return fixed && i >= fixed_degree - this->held; }
   PYBP_INLINE const T* source() const { return flooding ? at.previous : at.posteriors; }
-  PYBP_INLINE Size place(Size i) const {
-    return flooding && !in_place ? at.sources[i] : at.operands[i];
+  PYBP_INLINE const int32_t* places() const {
+    return flooding && !in_place ? at.sources : at.operands;
   }
 
   // Along a circulant, the row before has already touched the vector's first line.
@@ -103,7 +101,6 @@ class GraphRow : public RowBase<T, fixed_degree> {
     return {load(source() + posterior), message};
   }
 
-  Belief<T> kept_[fixed ? fixed_degree : 1];
   Size places_[fixed ? fixed_degree : 1];
   // Fetched a row ahead, so that no load waits for its address.
   Size next_places_[fixed ? fixed_degree : 1];

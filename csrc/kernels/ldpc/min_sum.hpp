@@ -2,69 +2,10 @@
 #pragma once
 
 #include "kernels/ldpc/beliefs.hpp"
+#include "kernels/ldpc/corrections.hpp"
 #include "kernels/ldpc/per_edge.hpp"
 
 namespace pybp::PYBP_ISA {
-
-// Magnitudes of int8 are unsigned, so that -128 has one.
-template <class T>
-using Unsigned = std::conditional_t<std::is_integral_v<T>, uint8_t, T>;
-template <class T>
-using Magnitude = Vec<Unsigned<T>>;
-
-template <class T>
-PYBP_INLINE Magnitude<T> magnitude_of(Vec<T> x) {
-  return bitwise_cast<Unsigned<T>>(abs(x));
-}
-
-// A correction makes up for the minimum's being too sure. It has for_edge(), and a `ceiling` on the
-// magnitudes given to that.
-
-// Takes off an offset. In int8 that differs from lane to lane, as each frame has its own scale.
-template <class T>
-struct Offset {
-  Magnitude<T> ceiling, offset;
-
-  Offset(Vec<T> lane_offsets, T largest_message)
-      : ceiling(largest_message), offset(bitwise_cast<Unsigned<T>>(lane_offsets)) {}
-
-  template <class Row>
-  PYBP_INLINE Magnitude<T> for_edge(Magnitude<T> m, const Row& /*row*/, Size /*edge*/) const {
-    if constexpr (std::is_integral_v<T>)
-      return ssub(m, offset);
-    else
-      return max(m - offset, Vec<T>(0));
-  }
-};
-
-template <class T>
-struct Scale {
-  Vec<T> ceiling, factor;
-
-  Scale(double scale, T largest_message) : ceiling(largest_message), factor(T(scale)) {}
-
-  template <class Row>
-  PYBP_INLINE Vec<T> for_edge(Vec<T> m, const Row& /*row*/, Size /*edge*/) const {
-    return m * factor;
-  }
-};
-
-template <>
-struct Scale<int8_t> {
-  Vec<uint8_t> ceiling;
-  Vec<uint16_t> factor;  // in 256ths
-
-  Scale(double scale, int8_t largest_message) {
-    const int fraction = larger(1, static_cast<int>(__builtin_rint(scale * 256)));
-    factor = uint16_t(fraction);
-    ceiling = uint8_t(smaller(127, largest_message * 256 / fraction));
-  }
-
-  template <class Row>
-  PYBP_INLINE Vec<uint8_t> for_edge(Vec<uint8_t> m, const Row& /*row*/, Size /*edge*/) const {
-    return times_fraction(m, factor);
-  }
-};
 
 // Keeps the minima before and after each edge, which takes fewer operations than the usual search
 // for the two smallest.
@@ -73,72 +14,118 @@ struct MinSum {
   using Form = Llrs<T>;
   Correction correction;
 
+  // The row's last edges are held in registers. Any before them are read twice, in groups.
   template <class Row>
   PYBP_INLINE void operator()(Row& row) const {
-    Magnitude<T> so_far = correction.ceiling, after = so_far;
-    Vec<T> signs(0);
-    // Returns the minimum before these edges.
-    const auto receive = [&](Size first, Size count) PYBP_LAMBDA_INLINE {
-      const Magnitude<T> before = so_far;
-      PYBP_UNROLL
-      for (Size k = 0; k < count; ++k) {
-        const Vec<T> in = row.receive(first + k);
-        signs ^= in;
-        so_far = least(so_far, magnitude_of(in));
-      }
-      return before;
-    };
-    // The edges before the held ones are read twice: a few singly, and then in groups.
-    constexpr Size held = Row::held;
-    constexpr Size group = Row::known_degree == any_degree
-                               ? smaller<Size>(held, 4)
-                               : larger<Size>(1, smaller(held, Row::known_degree - held));
+    constexpr bool fixed = Row::known_degree != any_degree;
+    constexpr Size held = fixed ? smaller(Row::known_degree, most_held) : 2 * group;
     const bool holds = row.degree() >= held;
-    const Size early = row.degree() - (holds ? held : 0), singles = early % group;
+    const Size early = fixed ? Row::known_degree - held : opaque(row.degree() - (holds ? held : 0));
+    const Size odd = Size(size_t(early) % group);
+
+    Sweep<Row> sweep{correction, row, correction.ceiling, correction.ceiling};
     auto before = row.template temporary<Unsigned<T>>(0);
-    for (Size i = 0; i < singles; ++i) before[i] = receive(i, 1);
-    for (Size i = singles; i < early; i += group) before[i] = receive(i, group);
-    if (holds) {
-      const Magnitude<T> before_held = receive(early, held);
-      answer<held, true>(row, early, before_held, after, signs);
+    with_count<group - 1>(odd,
+                          [&](auto count) PYBP_LAMBDA_INLINE { sweep.template receive<count>(0); });
+    for (Size i = odd; i < early; i += group) {
+      before[i] = sweep.so_far;
+      sweep.template receive<group>(i);
     }
-    for (Size i = early - group; i >= singles; i -= group)
-      answer<group>(row, i, before[i], after, signs);
-    for (Size i = singles - 1; i >= 0; --i) answer<1>(row, i, before[i], after, signs);
+    if (holds) sweep.template receive_and_answer<held>(early);
+    for (Size i = early - group; i >= odd; i -= group)
+      sweep.template answer_again<group>(i, before[i]);
+    with_count<group - 1>(odd, [&](auto count) PYBP_LAMBDA_INLINE {
+      sweep.template answer_again<count>(0, correction.ceiling);
+    });
   }
 
-  // Sends on `count` edges, last to first, and takes them into `after`. They all finish one step
-  // before the next begins, so that neighbouring instructions are independent.
-  template <Size count, bool ends_row = false, class Row>
-  PYBP_INLINE void answer(Row& row, Size first, Magnitude<T> before, Magnitude<T>& after,
-                          Vec<T> signs) const {
-    const auto downwards = [](auto visit) PYBP_LAMBDA_INLINE {
+ private:
+  // An int8 edge takes two registers while it is held, and five while it is answered.
+  static constexpr Size most_held = vector_registers / (std::is_integral_v<T> ? 4 : 3),
+                        most_answered = vector_registers / 5;
+  static constexpr Size group = vector_registers / 8;
+
+  // One row's way forwards, receiving, and back again, sending.
+  template <class Row>
+  struct Sweep {
+    using Edge = decltype(std::declval<Row&>().recall(0));
+    const Correction& correction;
+    Row& row;
+    Magnitude<T> so_far, after;
+    Vec<T> signs{0};
+
+    template <Size count>
+    PYBP_INLINE void receive(Size first, Edge* edges = nullptr) {
       PYBP_UNROLL
-      for (Size k = count - 1; k >= 0; --k) visit(k);
-    };
-    decltype(row.recall(0)) edges[count];
-    Magnitude<T> others[count];
-    Vec<T> messages[count];
-    const auto in = [&](Size k) PYBP_LAMBDA_INLINE { return row.incoming(edges[k]); };
-    PYBP_UNROLL
-    for (Size k = 0; k < count; ++k) {
-      edges[k] = row.recall(first + k);
-      others[k] = before;
-      before = least(before, magnitude_of(in(k)));
+      for (Size k = 0; k < count; ++k) {
+        // Not const: GCC 12 keeps a const pair of vectors in memory.
+        Edge edge = row.receive(first + k);
+        if (edges != nullptr) edges[k] = edge;
+        signs ^= row.incoming(edge);
+        so_far = least(so_far, magnitude_of(row.incoming(edge)));
+      }
+      if (Row::known_degree == any_degree) signs = opaque(signs);
     }
-    downwards([&](Size k) PYBP_LAMBDA_INLINE {
-      const bool last = ends_row && k == count - 1;
-      others[k] = in_order(last ? others[k] : least(others[k], after));
-      after = last ? magnitude_of(in(k)) : least(after, magnitude_of(in(k)));
-    });
-    downwards([&](Size k) PYBP_LAMBDA_INLINE {
-      others[k] = in_order(correction.for_edge(others[k], row, first + k));
-    });
-    downwards([&](Size k) PYBP_LAMBDA_INLINE {
-      messages[k] = in_order(with_sign_of(bitwise_cast<T>(others[k]), signs ^ in(k)));
-    });
-    downwards([&](Size k) PYBP_LAMBDA_INLINE { row.send(first + k, edges[k], messages[k]); });
-  }
+
+    // The back part is as long as the registers that the front part leaves allow.
+    template <Size count>
+    PYBP_INLINE void receive_and_answer(Size first) {
+      constexpr Size back = count <= most_answered ? count
+                                                   : larger((vector_registers - 3 - 2 * count) / 3,
+                                                            count - most_answered);
+      constexpr Size front = count - back;
+      Edge edges[count];
+      const Magnitude<T> before_front = so_far;
+      receive<front>(first, edges);
+      const Magnitude<T> before_back = so_far;
+      receive<back>(first + front, edges + front);
+      answer<back, true>(first + front, edges + front, before_back);
+      if constexpr (front > 0) {
+        // Working the magnitudes out again is quicker than spilling them.
+        PYBP_UNROLL
+        for (Size k = 0; k < front; ++k) edges[k] = opaque(edges[k]);
+        answer<front>(first, edges, before_front);
+      }
+    }
+
+    template <Size count>
+    PYBP_INLINE void answer_again(Size first, Magnitude<T> before) {
+      Edge edges[count];
+      PYBP_UNROLL
+      for (Size k = 0; k < count; ++k) edges[k] = row.recall(first + k);
+      answer<count>(first, edges, before);
+    }
+
+    // Sends on `count` edges, last to first. They all finish one step before the next begins, so
+    // that neighbouring instructions are independent.
+    template <Size count, bool ends_row = false>
+    PYBP_INLINE void answer(Size first, const Edge* edges, Magnitude<T> before) {
+      const auto downwards = [](auto visit) PYBP_LAMBDA_INLINE {
+        PYBP_UNROLL
+        for (Size k = count - 1; k >= 0; --k) visit(k);
+      };
+      const auto in = [&](Size k) PYBP_LAMBDA_INLINE { return row.incoming(edges[k]); };
+      Magnitude<T> others[count];
+      Vec<T> messages[count];
+      PYBP_UNROLL
+      for (Size k = 0; k < count; ++k) {
+        others[k] = before;
+        before = least(before, magnitude_of(in(k)));
+      }
+      downwards([&](Size k) PYBP_LAMBDA_INLINE {
+        const bool last = ends_row && k == count - 1;
+        others[k] = opaque(last ? others[k] : least(others[k], after));
+        after = last ? magnitude_of(in(k)) : least(after, magnitude_of(in(k)));
+      });
+      downwards([&](Size k) PYBP_LAMBDA_INLINE {
+        others[k] = opaque(correction.for_edge(others[k], row, first + k));
+      });
+      downwards([&](Size k) PYBP_LAMBDA_INLINE {
+        messages[k] = opaque(with_sign_of(bitwise_cast<T>(others[k]), signs ^ in(k)));
+      });
+      downwards([&](Size k) PYBP_LAMBDA_INLINE { row.send(first + k, edges[k], messages[k]); });
+    }
+  };
 };
 
 // Calls use(rule) with the min-sum rule that the settings describe.

@@ -1,9 +1,9 @@
 // What rules and rows share. A rule is a function object that takes a row, a vector of checks with
 //
 //   degree()                the number of edges
-//   receive(i)              edge i's incoming message; once for each edge, before any send
-//   recall(i)               what the row knows of edge i, until it is sent
-//   incoming(edge)          the incoming message of a recalled edge
+//   receive(i)              what the row knows of edge i; once for each edge, before any send
+//   recall(i)               the same again, until it is sent
+//   incoming(edge)          that edge's incoming message
 //   send(i, edge, message)  edge i's outgoing message
 //   temporary(k)            an array of one vector for each edge, k < scratch_per_edge
 #pragma once
@@ -36,11 +36,6 @@ struct PerEdge<T, any_degree> {
 template <class T, Size fixed_degree>
 struct RowBase {
   static constexpr Size known_degree = fixed_degree;
-  // How many edges, at the row's end, stay in registers until they are sent. Min-sum needs five
-  // registers for each in int8, and three in floats.
-  static constexpr Size most_held = vector_registers / (std::is_integral_v<T> ? 5 : 3);
-  static constexpr Size held =
-      fixed_degree == any_degree ? vector_registers / 5 : smaller(fixed_degree, most_held);
   Size edges;
   Vec<T>* scratch;  // scratch_per_edge * edges vectors
 
@@ -55,9 +50,15 @@ struct RowBase {
   static PYBP_INLINE Vec<T> incoming(Vec<T> edge) { return edge; }
 };
 
-template <class Row, class Message>
-PYBP_INLINE void send(Row& row, Size i, Message message) {
-  row.send(i, row.recall(i), message);
+// Calls use(count) with the count as a constant, unless it is 0.
+template <Size most, class Use>
+PYBP_INLINE void with_count(Size count, Use use) {
+  if constexpr (most > 0) {
+    if (count == most)
+      use(std::integral_constant<Size, most>());
+    else
+      with_count<most - 1>(count, use);
+  }
 }
 
 // Calls visit(0) to visit(count - 1), unrolled if the row's degree is fixed.

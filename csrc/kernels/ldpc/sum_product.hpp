@@ -30,17 +30,20 @@ struct RatioSumProduct {
   template <class Row>
   PYBP_INLINE void operator()(Row& row) const {
     auto odds = row.temporary(0), out = row.temporary(1);
-    const auto receive = [&](Size i) PYBP_LAMBDA_INLINE {
-      return odds[i] = Form::within(row.receive(i), Form::largest_message);
-    };
-    // In registers, a pass of its own lets the divisions of all edges overlap.
+    // In registers, sending in a pass of its own lets the divisions of all edges overlap.
     constexpr bool in_registers = Row::known_degree != any_degree;
+    decltype(row.recall(0)) edges[in_registers ? Row::known_degree : 1];
+    const auto receive = [&](Size i) PYBP_LAMBDA_INLINE {
+      auto edge = row.receive(i);
+      if (in_registers) edges[i] = edge;
+      return odds[i] = Form::within(row.incoming(edge), Form::largest_message);
+    };
     const auto answer = [&](Size i, V message) PYBP_LAMBDA_INLINE {
-      in_registers ? void(out[i] = message) : send(row, i, message);
+      in_registers ? void(out[i] = message) : row.send(i, row.recall(i), message);
     };
     const Size last = row.degree() - 1;
     V before = receive(0);
-    if (last == 0) return send(row, 0, V(Form::largest_message));
+    if (last == 0) return row.send(0, row.recall(0), V(Form::largest_message));
 
     // Pair p has the edges 2p + 1 and 2p + 2. An odd degree leaves one over, next to the last.
     const Size pairs = (last - 1) / 2;
@@ -68,7 +71,8 @@ struct RatioSumProduct {
       answer(i + 1, ratio(sum(outside, first)));
     });
     answer(0, after);
-    if (in_registers) for_each_edge(row, [&](Size i) PYBP_LAMBDA_INLINE { send(row, i, out[i]); });
+    if (in_registers)
+      for_each_edge(row, [&](Size i) PYBP_LAMBDA_INLINE { row.send(i, edges[i], out[i]); });
   }
 };
 
@@ -118,14 +122,14 @@ struct LlrSumProduct {
     auto own = row.temporary(0), before = row.temporary(1);
     Vec<T> so_far(Terms::identity), after = so_far, signs(0);
     for (Size i = 0; i < row.degree(); ++i) {
-      const Vec<T> in = row.receive(i);
+      const Vec<T> in = row.incoming(row.receive(i));
       signs ^= in;
       own[i] = Terms::term(abs(in));
       before[i] = so_far;
       so_far = Terms::combine(so_far, own[i]);
     }
     for (Size i = row.degree() - 1; i >= 0; --i) {
-      const auto edge = row.recall(i);
+      auto edge = row.recall(i);
       const Vec<T> magnitude = Terms::magnitude(Terms::combine(before[i], after));
       after = Terms::combine(own[i], after);
       row.send(i, edge, with_sign_of(magnitude, signs ^ row.incoming(edge)));

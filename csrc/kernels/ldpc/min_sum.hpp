@@ -19,22 +19,28 @@ struct MinSum {
   PYBP_INLINE void operator()(Row& row) const {
     constexpr bool fixed = Row::known_degree != any_degree;
     constexpr Size held = fixed ? smaller(Row::known_degree, most_held) : 2 * group;
+    constexpr Size most_early = fixed ? Row::known_degree - held : group;
+    constexpr Size most_odd = smaller(most_early, group - 1);
     const bool holds = row.degree() >= held;
-    const Size early = fixed ? Row::known_degree - held : opaque(row.degree() - (holds ? held : 0));
+    const Size early = fixed ? most_early : opaque(row.degree() - (holds ? held : 0));
     const Size odd = Size(size_t(early) % group);
 
     Sweep<Row> sweep{correction, row, correction.ceiling, correction.ceiling};
-    auto before = row.template temporary<Unsigned<T>>(0);
-    with_count<group - 1>(odd,
-                          [&](auto count) PYBP_LAMBDA_INLINE { sweep.template receive<count>(0); });
-    for (Size i = odd; i < early; i += group) {
-      before[i] = sweep.so_far;
-      sweep.template receive<group>(i);
+    [[maybe_unused]] auto before = row.template temporary<Unsigned<T>>(0);
+    with_count<most_odd>(odd,
+                         [&](auto count) PYBP_LAMBDA_INLINE { sweep.template receive<count>(0); });
+    if constexpr (most_early >= group) {
+      for (Size i = odd; i < early; i += group) {
+        before[i] = sweep.so_far;
+        sweep.template receive<group>(i);
+      }
     }
     if (holds) sweep.template receive_and_answer<held>(early);
-    for (Size i = early - group; i >= odd; i -= group)
-      sweep.template answer_again<group>(i, before[i]);
-    with_count<group - 1>(odd, [&](auto count) PYBP_LAMBDA_INLINE {
+    if constexpr (most_early >= group) {
+      for (Size i = early - group; i >= odd; i -= group)
+        sweep.template answer_again<group>(i, before[i]);
+    }
+    with_count<most_odd>(odd, [&](auto count) PYBP_LAMBDA_INLINE {
       sweep.template answer_again<count>(0, correction.ceiling);
     });
   }

@@ -47,6 +47,7 @@ class GraphRow : public RowBase<T, fixed_degree> {
 
   PYBP_INLINE GraphRow(const Cursor<T>& cursor, Size row_degree)
       : RowBase<T, fixed_degree>{row_degree, cursor.scratch}, at(cursor) {
+    PYBP_UNROLL
     for (Size i = 0; i < fixed_degree; ++i) next_places_[i] = places()[i];
   }
 

@@ -39,6 +39,8 @@ constexpr Size lanes = Vec<T>::size;
 // The signed integer as wide as T.
 template <class T>
 using IntegerLike = xsimd::as_integer_t<T>;
+template <class T>
+using BitsOf = xsimd::as_unsigned_integer_t<T>;
 
 #if defined(__AVX512F__) || defined(__aarch64__)
 constexpr int vector_registers = 32;
@@ -175,7 +177,7 @@ PYBP_INLINE void transform(T* out, Size count, Function function, const Inputs*.
 // Lane i of the result is lane Pick::get(i, lanes) of a followed by b.
 template <class Pick, class T>
 PYBP_INLINE Vec<T> pick_lanes(Vec<T> a, Vec<T> b) {
-  constexpr auto picks = xsimd::make_batch_constant<xsimd::as_unsigned_integer_t<T>, Pick>();
+  constexpr auto picks = xsimd::make_batch_constant<BitsOf<T>, Pick>();
 #if defined(__AVX512F__)
   // xsimd takes several instructions over patterns that this does in one.
   if constexpr (std::is_same_v<T, float>) return _mm512_permutex2var_ps(a, picks.as_batch(), b);
@@ -207,8 +209,7 @@ struct SwappedLanes {
 // Exchanges lanes i and i ^ distance.
 template <unsigned distance, class T>
 PYBP_INLINE Vec<T> swap_lanes(Vec<T> x) {
-  using Index = xsimd::as_unsigned_integer_t<T>;
-  return xsimd::swizzle(x, xsimd::make_batch_constant<Index, SwappedLanes<distance>>());
+  return xsimd::swizzle(x, xsimd::make_batch_constant<BitsOf<T>, SwappedLanes<distance>>());
 }
 
 // 0, 1, 2, ...

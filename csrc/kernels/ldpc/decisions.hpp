@@ -16,7 +16,7 @@ constexpr Size packed_columns(Size columns) {
 
 template <class T>
 struct Decisions {
-  using Bits = xsimd::as_unsigned_integer_t<T>;
+  using Bits = BitsOf<T>;
   T neutral;  // the posterior that favours neither value
 
   // A vector whose sign bits are the decisions.

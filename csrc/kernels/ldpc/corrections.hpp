@@ -36,16 +36,12 @@ struct Offset {
   }
 };
 
+// For floats, the rule applies the factor itself.
 template <class T>
 struct Scale {
   Vec<T> ceiling, factor;
 
   Scale(double scale, T largest_message) : ceiling(largest_message), factor(T(scale)) {}
-
-  template <class Row>
-  PYBP_INLINE Vec<T> for_edge(Vec<T> m, const Row& /*row*/, Size /*edge*/) const {
-    return m * factor;
-  }
 };
 
 template <>

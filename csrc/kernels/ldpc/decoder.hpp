@@ -20,16 +20,14 @@ constexpr Size widest_in_registers = sizeof(T) == 8           ? 0
 template <Size widest_fixed, Layout layout, class CheckRule, class T>
 void pass_messages_in(const CheckRule& rule, const DecodeJob& job, const DecoderMemory<T>& memory,
                       uint64_t fresh) {
-  // Floats are bound by the cache, and would gain too little to repay the build time.
-  constexpr bool integer = std::is_integral_v<T>;
-  constexpr Pass first = integer ? Pass::first : Pass::layered;
-  constexpr Pass settled = integer ? Pass::settled : Pass::layered;
+  // Floats would gain too little from a first pass of their own to repay the build time.
+  constexpr Pass first = std::is_integral_v<T> ? Pass::first : Pass::layered;
   // Only the frame layout fills some lanes and not others.
-  constexpr Pass refilled = layout == Layout::frames ? Pass::layered : settled;
+  constexpr Pass refilled = layout == Layout::frames ? Pass::layered : Pass::settled;
   const auto iterate =
       job.settings.flooding   ? Schedule<CheckRule, layout, Pass::flooding, widest_fixed>::iterate
       : fresh == all_lanes<T> ? Schedule<CheckRule, layout, first, widest_fixed>::iterate
-      : fresh == 0            ? Schedule<CheckRule, layout, settled, widest_fixed>::iterate
+      : fresh == 0            ? Schedule<CheckRule, layout, Pass::settled, widest_fixed>::iterate
                               : Schedule<CheckRule, layout, refilled, widest_fixed>::iterate;
   iterate(rule, job.program, memory, fresh);
 }

@@ -123,11 +123,18 @@ struct MinSum {
         others[k] = opaque(last ? others[k] : least(others[k], after));
         after = last ? magnitude_of(in(k)) : least(after, magnitude_of(in(k)));
       });
+      // A float factor can bring in the row's sign, which saves each edge an operation.
+      constexpr bool signed_factor =
+          std::is_floating_point_v<T> && std::is_same_v<Correction, Scale<T>>;
       downwards([&](Size k) PYBP_LAMBDA_INLINE {
-        others[k] = opaque(correction.for_edge(others[k], row, first + k));
+        if constexpr (signed_factor)
+          others[k] = opaque(others[k] * with_sign_of(correction.factor, signs));
+        else
+          others[k] = opaque(correction.for_edge(others[k], row, first + k));
       });
       downwards([&](Size k) PYBP_LAMBDA_INLINE {
-        messages[k] = opaque(with_sign_of(bitwise_cast<T>(others[k]), signs ^ in(k)));
+        const Vec<T> sign = signed_factor ? in(k) : signs ^ in(k);
+        messages[k] = opaque(with_sign_of(bitwise_cast<T>(others[k]), sign));
       });
       downwards([&](Size k) PYBP_LAMBDA_INLINE { row.send(first + k, edges[k], messages[k]); });
     }

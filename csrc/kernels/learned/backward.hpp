@@ -15,7 +15,7 @@ using Floats = Vec<float>;
 // Sums each edge's two weight gradients over the lanes. Edges come last to first, and wait in a
 // ring until there are enough to reduce together.
 struct WeightGradients {
-  Floats* ring;  // a scale's and an offset's gradient for each place
+  Floats* ring;  // for each place, a scale's gradient and minus an offset's
   Size last_place;
   float* sums;  // (2, stride)
   Size stride;
@@ -38,7 +38,8 @@ struct WeightGradients {
     for (Size kind = 0; kind < 2; ++kind, to += stride) {
       __builtin_prefetch(to - 4 * lanes<float>);
       const auto at = [=](Size i) PYBP_LAMBDA_INLINE { return waiting[2 * i + kind]; };
-      store(to, load(to) + reduce_each<float>(at, Add()));
+      const Floats totals = reduce_each<float>(at, Add());
+      store(to, kind == 0 ? load(to) + totals : load(to) - totals);
     }
   }
 };
@@ -46,8 +47,8 @@ struct WeightGradients {
 // Where the backward pass has got to. Its arrays hold the loss's gradient by what they name.
 struct BackwardCursor {
   float* posteriors;
-  float* source;  // flooding's copy of the posteriors
-  float* messages;
+  float* source;         // flooding's copy of the posteriors
+  float* messages;       // negated
   const float* inputs;   // as the forward pass recorded them
   const float* weights;  // (2, stride)
   Floats* scratch;
@@ -95,12 +96,12 @@ struct BackwardRow : RowBase<float, fixed_degree> {
 
   PYBP_INLINE void send(Size i, Floats in, Floats u) {
     const Floats scale(scales[i]), offset(scales[at.gradients.stride + i]), size = abs(u);
-    const Floats by_message = load(at.posteriors + at.operands[i]) + by_messages[i];
+    const Floats by_message = load(at.posteriors + at.operands[i]) - by_messages[i];
     const Floats by_corrected =
         select(size * scale > offset, with_sign_of(by_message, u), Floats(0));
     Floats* const by_weights = at.gradients.of(at.edge + i);
     by_weights[0] = by_corrected * size;
-    by_weights[1] = -by_corrected;
+    by_weights[1] = by_corrected;
 
     const Floats by_size = by_corrected * scale;
     const Mask<float> is_least = abs(in) <= size;
@@ -123,7 +124,7 @@ struct BackwardRow : RowBase<float, fixed_degree> {
 
       const int32_t column = at.operands[i];
       const Floats total = load(at.posteriors + column) + by_input;
-      by_messages[i] = -total;
+      by_messages[i] = total;
       if constexpr (flooding)
         store(at.source + column, load(at.source + column) + by_input);
       else
@@ -138,10 +139,9 @@ constexpr Size widest_trained_in_registers = 8;
 template <bool flooding>
 class Backward {
  public:
-  // `at` starts at the end of the operands and of the edges.
+  // `at` starts at the end of the operands and of the edges. In flooding, its source starts as
+  // zeros, and the caller adds it to the posteriors afterwards.
   static void iterate(const Program& program, BackwardCursor at) {
-    const Size count = program.posterior_count;
-    if (flooding) std::memset(at.source, 0, count * sizeof(float));
     const Transfer* transfer = program.transfers.end();
     for (Size t = program.iteration.tasks.count; t-- > 0;) {
       const GraphTask task = program.iteration.tasks.items[t];
@@ -154,7 +154,6 @@ class Backward {
         if (flooding && task.kind != TaskKind::merge) undo(task.kind, at.source, *transfer);
       }
     }
-    if (flooding) transform(at.posteriors, count, Add(), at.posteriors, at.source);
   }
 
  private:

@@ -54,6 +54,8 @@ class UnrolledDecoder {
     double loss = 0;
     for (Size t = 0; t < job_.settings.max_iter && go_on(worker); ++t) loss += forward(t, used);
     std::memset(memory_.posteriors, 0, memory_.posterior_count * sizeof(float));
+    if (job_.settings.flooding)
+      std::memset(memory_.previous, 0, memory_.posterior_count * sizeof(float));
     std::memset(memory_.messages, 0, job_.program.message_vectors * sizeof(Floats));
     for (Size t = job_.settings.max_iter; t-- > 0 && go_on(worker);) backward(t, sums);
     return loss;
@@ -127,9 +129,20 @@ class UnrolledDecoder {
     return reduce_add(select(used, loss, Floats(0)));
   }
 
+  // Flooding's copy hands over its gradient from the later iteration in the same pass.
+  void add_slopes(Size t) const {
+    const Size count = job_.map.columns * lanes<float>;
+    float *const posteriors = memory_.posteriors, *const source = memory_.previous;
+    const float* const slope = slopes(t);
+    if (!job_.settings.flooding) return transform(posteriors, count, Add(), posteriors, slope);
+    for (Size i = 0; i < count; i += lanes<float>) {
+      store(posteriors + i, load(posteriors + i) + load(source + i) + load(slope + i));
+      store(source + i, Floats(0));
+    }
+  }
+
   void backward(Size t, float* sums) {
-    transform(memory_.posteriors, job_.map.columns * lanes<float>, Add(), memory_.posteriors,
-              slopes(t));
+    add_slopes(t);
     const Size stride = job_.weights.stride;
     const Size first_weight = smaller(t, job_.weights.iterations - 1) * 2 * stride;
     const BackwardCursor at{memory_.posteriors,

@@ -27,7 +27,7 @@ struct PlainCell {
     if (rows.kept_gates) copy_row(rows.z, units, rows.kept_gates);
   }
 
-  PYBP_INLINE void backward(const CellRows<T>& rows) const {
+  PYBP_INLINE void backward(const CellRows<T>& rows, const CellRows<T>& /*next*/) const {
     copy_columns(rows.h, units, rows.z);
     activate_backward<T>(activation, {rows.kept_gates, 0}, {rows.z, 0}, 1, units);
     copy_row(rows.z, units, rows.kept_gates);
@@ -59,9 +59,13 @@ struct LstmCell {
     });
   }
 
-  PYBP_INLINE void backward(const CellRows<T>& rows) const {
+  PYBP_INLINE void backward(const CellRows<T>& rows, const CellRows<T>& next) const {
     const Size n = units;
     for_each_part<T>(n, [&](Size at, auto part) PYBP_LAMBDA_INLINE {
+      // The processor's own prefetching cannot follow so many sequences backwards.
+      for (Size k = 0; k < 4; ++k)
+        __builtin_prefetch(next.kept_gates + 4 * at + k * lanes<T>, 0, 2);
+      __builtin_prefetch(next.kept_c + at, 0, 2);
       T* const gates = rows.kept_gates + at;
       const Vec<T> i = part.load(gates), f = part.load(gates + n);
       const Vec<T> g = part.load(gates + 2 * n), o = part.load(gates + 3 * n);

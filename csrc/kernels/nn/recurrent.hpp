@@ -148,7 +148,7 @@ class RecurrentPass {
       for (Size i = 0; i < active; ++i) {
         const Size row = members_[i].first_row + step;
         if (!keeps_last_only()) add_row(layer_.deltas.row(row), units_, hx_.row(i));
-        cell_.backward(cell_rows(i, row));
+        cell_.backward(cell_rows(i, row), cell_rows(i, step > 0 ? row - 1 : row));
       }
       if (source_.deltas.data || step > 0) multiply_back(active, lookahead);
       if (source_.deltas.data) {

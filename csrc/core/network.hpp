@@ -164,6 +164,13 @@ struct NetworkJob {
   Pacer* pacer = nullptr;  // for training on more than one
 
   bool learns() const { return task == Task::train || gradient; }
+  // Whether each sample's gradient can go straight into the update.
+  bool learns_online() const {
+    if (task != Task::train || training.batch_size > 1 || samples.is_sparse()) return false;
+    if (training.bfloat16 || architecture.depth() > 0) return false;
+    return training.rule.clip_norm == 0 && training.rule.clip_value == 0 &&
+           !training.gradient_norms;
+  }
   T* flat_moment(int index) const {
     return training.moments + index * architecture.parameter_count;
   }

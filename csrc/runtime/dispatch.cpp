@@ -33,6 +33,14 @@ std::vector<Isa> available_isas() {
 
 Isa active_isa() { return active.load(std::memory_order_relaxed); }
 
+Isa isa_for_narrow_work() {
+  const Isa isa = active_isa();
+#if defined(PYBP_HAS_AVX2) && defined(PYBP_HAS_AVX512)
+  if (isa == Isa::avx512 && __builtin_cpu_is("amdfam19h")) return Isa::avx2;  // Zen 4
+#endif
+  return isa;
+}
+
 void set_active_isa(Isa isa) {
   const std::vector<Isa> isas = available_isas();
   if (std::find(isas.begin(), isas.end(), isa) == isas.end()) {

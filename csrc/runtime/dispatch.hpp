@@ -11,6 +11,9 @@ namespace pybp {
 std::vector<Isa> available_isas();
 Isa active_isa();
 void set_active_isa(Isa isa);
+// The active set, for work that leaves much of a 512-bit vector empty: AVX2 in place of AVX-512 on
+// a processor that runs such a vector as two halves.
+Isa isa_for_narrow_work();
 
 // Fetch a table once per job: another thread may switch the set at any time.
 template <class Table>

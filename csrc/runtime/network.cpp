@@ -5,6 +5,7 @@
 
 #include "runtime/dispatch.hpp"
 #include "runtime/pacer.hpp"
+#include "runtime/rounding.hpp"
 #include "runtime/team.hpp"
 #include "runtime/thread_pool.hpp"
 #include "runtime/workspace.hpp"
@@ -39,6 +40,22 @@ ClockPacer& pacer_for(const NetworkJob<T>& job) {
   return pacer;
 }
 
+// Learning online is bound by its stores, which cover the padding too.
+template <class T>
+Isa isa_for(const NetworkJob<T>& job) {
+  if (!job.learns_online()) return active_isa();
+  const auto stored = [&](Size vector_bytes) {
+    const LayerSpec* const layers = job.architecture.layers;
+    Size bytes = 0;
+    for (Size i = 1; i < job.architecture.layer_count; ++i) {
+      const WeightShape shape(layers[i - 1], layers[i]);
+      bytes += shape.rows() * round_up(shape.outputs * Size{sizeof(T)}, vector_bytes);
+    }
+    return bytes;
+  };
+  return 5 * stored(32) <= 4 * stored(64) ? isa_for_narrow_work() : active_isa();
+}
+
 bool processor_has_bfloat16() {
 #if defined(__x86_64__)
   return __builtin_cpu_supports("avx512bf16");
@@ -55,7 +72,7 @@ bool bfloat16_available() {
 
 template <class T>
 Outcome run_network_job(NetworkJob<T>& job) {
-  const auto& table = kernels<NetworkKernels<T>>();
+  const auto& table = kernels<NetworkKernels<T>>(isa_for(job));
   if (job.training.bfloat16) job.training.bfloat16 = table.has_bfloat16 && processor_has_bfloat16();
   job.threads = useful_threads(job);
   if (job.task == Task::train && job.threads > 1) {

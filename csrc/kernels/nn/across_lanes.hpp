@@ -31,14 +31,19 @@ PYBP_INLINE Vec<T> reduce(Vec<T> x, Combine combine) {
 
 // Lane i of the result is the combination of the lanes of vector_at(i), for about three
 // instructions a vector. It rounds exactly as `reduce` does.
-template <class T, Size first = 0, Size step = 1, class VectorAt, class Combine>
+template <class T, Size count = lanes<T>, class VectorAt, class Combine>
 PYBP_INLINE Vec<T> reduce_each(VectorAt vector_at, Combine combine) {
-  if constexpr (step == lanes<T>) {
-    return vector_at(first);
+  if constexpr (count == 1) {
+    return vector_at(0);
   } else {
-    const Vec<T> a = reduce_each<T, first, 2 * step>(vector_at, combine);
-    const Vec<T> b = reduce_each<T, first + step, 2 * step>(vector_at, combine);
-    return combine(interleave_low(a, b), interleave_high(a, b));
+    // A whole level at a time, so that neighbouring instructions are independent.
+    Vec<T> halved[count / 2];
+    PYBP_UNROLL
+    for (Size i = 0; i < count / 2; ++i) {
+      const Vec<T> a = vector_at(i), b = vector_at(i + count / 2);
+      halved[i] = opaque(combine(interleave_low(a, b), interleave_high(a, b)));
+    }
+    return reduce_each<T, count / 2>([&](Size i) PYBP_LAMBDA_INLINE { return halved[i]; }, combine);
   }
 }
 

@@ -8,15 +8,6 @@
 
 namespace pybp::PYBP_ISA {
 
-// Whether to learn by the loop in online.hpp.
-template <class T>
-bool learns_online(const NetworkJob<T>& job) {
-  const Training<T>& training = job.training;
-  if (job.task != Task::train || training.batch_size > 1 || job.samples.is_sparse()) return false;
-  if (training.bfloat16 || job.architecture.depth() > 0) return false;
-  return training.rule.clip_norm == 0 && training.rule.clip_value == 0 && !training.gradient_norms;
-}
-
 template <class T>
 class Layout {
  public:
@@ -71,7 +62,7 @@ class Layout {
   bool reads_in_place() const {
     const Architecture& net = job_.architecture;
     const Table& inputs = job_.samples.inputs;
-    if (job_.task != Task::train || learns_online(job_) || net.depth() > 0) return false;
+    if (job_.task != Task::train || job_.learns_online() || net.depth() > 0) return false;
     if (net.layers[1].kind != LayerKind::dense || net.layers[1].width == 1) return false;
     // Rows a large power of two apart would compete for a few sets of the cache.
     return has_long_rows(model_) && net.input_scale == 1 && as_matrix<T>(inputs).data &&
@@ -212,7 +203,7 @@ class Layout {
     const bool rounds = job_.training.bfloat16 && outputs > 1 && !is_sparse;
     if (rounds) add_rounded_copies(w);
     const bool goes_back = is_recurrent || flat_offset_ > 0 || (is_dense && outputs == 1);
-    if (learns_ && goes_back && !learns_online(job_)) {
+    if (learns_ && goes_back && !job_.learns_online()) {
       const Size rows = rounds ? ceil_div(outputs, 2) : outputs;
       const Size columns = is_recurrent && flat_offset_ == 0 ? layer.width : inputs;
       w.transposed = {arena_.take<T>(rows * padded<T>(columns)), rows, columns};

@@ -90,7 +90,7 @@ PYBP_NOINLINE T update_by_outer_product(const Model<T>& model, const Weights<T>&
     with_vector_count<T>(weights.values.width(column), [&](auto count) PYBP_LAMBDA_INLINE {
       Vec<T> deltas[count.value];
       for (Size j = 0; j < count.value; ++j) {
-        deltas[j] = load(weights.deltas.data + column + j * lanes<T>);
+        deltas[j] = with_gain<method>(update, load(weights.deltas.data + column + j * lanes<T>));
       }
       for (Size row = 0; row < inputs; ++row) {
         const Vec<T> input(x[row]);
@@ -99,7 +99,7 @@ PYBP_NOINLINE T update_by_outer_product(const Model<T>& model, const Weights<T>&
           Vec<T> gradient = input * deltas[j];
           if (l2 != 0) {
             const Vec<T> value = load(learnt.values + index);
-            gradient = fma(Vec<T>(l2), value, gradient);
+            gradient = fma(with_gain<method>(update, Vec<T>(l2)), value, gradient);
             squares += value * value;
           }
           update_vector<method>(update, learnt, index, gradient);

@@ -42,13 +42,19 @@ struct Learnt {
   T *values, *first_moment, *second_moment;
 };
 
-// Updates the vector of weights at `index`, whose gradient is g.
+// All rules but Adam begin by multiplying the gradient. A caller may do that to one of its factors.
+template <Method method, class T>
+PYBP_INLINE Vec<T> with_gain(const Update<T>& u, Vec<T> gradient) {
+  return method == Method::adam ? gradient : gradient * -u.rate;
+}
+
+// Updates the vector of weights at `index`. Its gradient g has been through with_gain.
 template <Method method, class T>
 PYBP_INLINE void update_vector(const Update<T>& u, const Learnt<T>& learnt, Size index, Vec<T> g) {
   using V = Vec<T>;
   V change;
   if constexpr (method == Method::sgd) {
-    change = g * -u.rate;
+    change = g;
   } else if constexpr (method == Method::adam) {
     const V mean = fma(V(u.beta1), load(learnt.first_moment + index), g * u.rest1);
     const V square = fma(V(u.beta2), load(learnt.second_moment + index), g * u.rest2 * g);
@@ -56,12 +62,12 @@ PYBP_INLINE void update_vector(const Update<T>& u, const Learnt<T>& learnt, Size
     store(learnt.second_moment + index, square);
     change = mean * (-2 * u.rate) / twice_root_plus(square, u.epsilon);
   } else {
-    const V descent = g * -u.rate;
-    const V velocity = fma(V(u.beta1), load(learnt.first_moment + index), descent);
+    const V velocity = fma(V(u.beta1), load(learnt.first_moment + index), g);
     store(learnt.first_moment + index, velocity);
-    change = method == Method::nesterov ? fma(V(u.beta1), velocity, descent) : velocity;
+    change = method == Method::nesterov ? fma(V(u.beta1), velocity, g) : velocity;
   }
-  store(learnt.values + index, fma(V(u.kept), load(learnt.values + index), change));
+  const V value = load(learnt.values + index);
+  store(learnt.values + index, u.kept == 1 ? value + change : fma(V(u.kept), value, change));
 }
 
 template <Method method>
@@ -92,7 +98,8 @@ PYBP_NOINLINE void update_run(Method method, Update<T> update, Learnt<T> learnt,
     for (Size i = 0; i < count; i += lanes<T>) {
       // Other threads have read these values in the forward pass.
       prefetch_to_write(learnt.values + offset + i + 32 * lanes<T>);
-      update_vector<constant.value>(update, learnt, offset + i, load(gradient + i));
+      update_vector<constant.value>(update, learnt, offset + i,
+                                    with_gain<constant.value>(update, load(gradient + i)));
     }
   });
 }

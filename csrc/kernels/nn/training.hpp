@@ -24,7 +24,7 @@ class Trainer {
         deadline_(now() + training_.seconds) {}
 
   Counters run() {
-    if (learns_online(job_))
+    if (job_.learns_online())
       run_epochs<true>();
     else
       run_epochs<false>();

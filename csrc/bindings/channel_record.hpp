@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "bindings/arrays.hpp"
+#include "bindings/fields.hpp"
 #include "core/channel.hpp"
 
 namespace pybp {
@@ -15,11 +15,7 @@ inline RandomKey random_key(const py::tuple& words) {
 
 // Reads a pybp.ldpc.channels.Record.
 inline Channel channel_record(const py::tuple& fields) {
-  const auto kind = fields[0].cast<std::string>();
-  return {kind == "awgn"       ? ChannelKind::awgn
-          : kind == "rayleigh" ? ChannelKind::rayleigh
-          : kind == "bsc"      ? ChannelKind::symmetric
-                               : ChannelKind::erasure,
+  return {named<ChannelKind>(fields[0], {"awgn", "rayleigh", "bsc", "bec"}),
           random_key(fields[1]),
           std::clamp(fields[2].cast<int>(), 1, 8),
           fields[3].cast<float>(),

@@ -1,10 +1,10 @@
 #include "runtime/decoder.hpp"
 
 #include <algorithm>
-#include <map>
 #include <memory>
 
 #include "bindings/arrays.hpp"
+#include "bindings/fields.hpp"
 #include "bindings/gil.hpp"
 #include "runtime/batch_decoding.hpp"
 #include "runtime/dispatch.hpp"
@@ -14,31 +14,24 @@
 namespace pybp {
 namespace {
 
-template <class Value>
-Value named(py::handle name, const std::map<std::string, Value>& values) {
-  return values.at(name.cast<std::string>());
-}
-
 RuleSettings read_rule(py::handle record) {
-  static const std::map<std::string, Rule> rules{
-      {"sum-product", Rule::sum_product},    {"tanh", Rule::tanh},
-      {"gallager-phi", Rule::gallager_phi},  {"min-sum", Rule::min_sum},
-      {"normalized-min-sum", Rule::min_sum}, {"offset-min-sum", Rule::min_sum},
-      {"bit-flipping", Rule::bit_flipping},  {"weighted-bit-flipping", Rule::weighted_bit_flipping},
-      {"gallager-a", Rule::gallager_a},      {"gallager-b", Rule::gallager_b}};
-  return {named(record.attr("name"), rules), record.attr("scale").cast<double>(),
-          record.attr("offset").cast<double>()};
+  const py::object name = record.attr("name");
+  // The corrected forms of min-sum differ in their settings alone.
+  const Rule rule =
+      name.cast<std::string>().find("min-sum") != std::string::npos
+          ? Rule::min_sum
+          : named<Rule>(name, {"sum-product", "tanh", "gallager-phi", "min-sum", "bit-flipping",
+                               "weighted-bit-flipping", "gallager-a", "gallager-b"});
+  return {rule, field<double>(record, "scale"), field<double>(record, "offset")};
 }
 
 DecoderSettings read_settings(py::handle record) {
   return {read_rule(record.attr("rule")),
-          named<LlrType>(record.attr("precision"), {{"int8", LlrType::int8},
-                                                    {"float32", LlrType::float32},
-                                                    {"float64", LlrType::float64}}),
-          record.attr("flooding").cast<bool>(),
-          record.attr("early_stop").cast<bool>(),
-          record.attr("max_iter").cast<int>(),
-          record.attr("typical_magnitude").cast<float>()};
+          named<LlrType>(record.attr("precision"), {"int8", "float32", "float64"}),
+          field<bool>(record, "flooding"),
+          field<bool>(record, "early_stop"),
+          field<int>(record, "max_iter"),
+          field<float>(record, "typical_magnitude")};
 }
 
 std::vector<int32_t> read_indices(py::handle record, const char* name, Size end, Size count = -1) {
@@ -65,7 +58,7 @@ DecoderWeights read_weights(py::handle record, const TannerGraph& graph) {
 
 std::unique_ptr<Decoder> make_decoder(py::handle settings, py::handle record, py::handle weights) {
   TannerGraph graph;
-  graph.lifting = record.attr("lifting").cast<Size>();
+  graph.lifting = field<Size>(record, "lifting");
   graph.columns = static_cast<Size>(py::len(record.attr("places")));
   graph.blocks = read_indices(record, "blocks", graph.columns / graph.lifting);
   const auto circulants = static_cast<Size>(graph.blocks.size());
@@ -75,9 +68,9 @@ std::unique_ptr<Decoder> make_decoder(py::handle settings, py::handle record, py
   const auto columns = [&, count = graph.columns](const char* name) {
     return read_indices(record, name, count);
   };
-  const auto layout = named<std::optional<Layout>>(
-      settings.attr("layout"),
-      {{"best", std::nullopt}, {"frames", Layout::frames}, {"circulants", Layout::circulants}});
+  std::optional<Layout> layout;
+  if (field<std::string>(settings, "layout") != "best")
+    layout = named<Layout>(settings.attr("layout"), {"frames", "circulants"});
   DecoderWeights trained = read_weights(weights, graph);
   return std::make_unique<Decoder>(read_settings(settings), std::move(graph), columns("sent"),
                                    columns("shortened"), columns("places"), layout,

@@ -2,34 +2,16 @@
 // The results borrow the arrays, which the records keep alive.
 #pragma once
 
-#include <initializer_list>
 #include <optional>
-#include <string_view>
 
 #include "bindings/arrays.hpp"
+#include "bindings/fields.hpp"
 #include "core/network.hpp"
 
 namespace pybp {
 
 inline void require(bool condition, const char* message) {
   if (!condition) throw py::value_error(message);
-}
-
-template <class Value>
-Value field(py::handle record, const char* name) {
-  return record.attr(name).cast<Value>();
-}
-
-// `names` are in the order of the enumeration.
-template <class Enum>
-Enum named(py::handle name, std::initializer_list<std::string_view> names) {
-  const auto text = name.cast<std::string>();
-  int index = 0;
-  for (const std::string_view candidate : names) {
-    if (candidate == text) return static_cast<Enum>(index);
-    ++index;
-  }
-  throw py::value_error("unknown name: " + text);
 }
 
 inline LayerSpec read_layer(py::handle layer) {

@@ -25,7 +25,7 @@ class ColumnShare {
     const Size panels = ceil_div(layer_.width, panel_width<T>) / worker.team_size;
     const Size first = worker.rank * panels * panel_width<T>;
     columns_ = {first, smaller(first + panels * panel_width<T>, layer_.width)};
-    const Size patches = panels * (ceil_div(weights_.inputs, patch_rows) + 1);
+    const Size patches = panels * weights_.patches_in_panel();
     patches_ = {model.patches + worker.rank * patches, model.patches + (worker.rank + 1) * patches};
     later_patches_ = share_of_patches(model, worker, worker.team_size * patches);
   }

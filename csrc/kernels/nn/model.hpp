@@ -9,6 +9,9 @@
 
 namespace pybp::PYBP_ISA {
 
+// A multiple of every tile's height and every vector's width.
+constexpr Size patch_rows = 48;
+
 // An affine map: a matrix of (inputs + 1, outputs), whose last row is the bias.
 // Its gradient is sources^T deltas. An embedding's table has no bias and no sources.
 template <class T>
@@ -35,6 +38,8 @@ struct Weights {
     return Rows<T>{sources.data, sources.stride, chunk.order}.from(chunk.first);
   }
 
+  // A bias has one of its own.
+  Size patches_in_panel() const { return ceil_div(inputs, patch_rows) + values.rows - inputs; }
   bool is_rounded() const { return has_bfloat16<T> && rounded_values.data; }
 };
 
@@ -54,9 +59,6 @@ struct Patch {
   bool is_bias() const { return row == weights->inputs; }
   bool is_sparse() const { return !weights->sources.data && !is_bias(); }
 };
-
-// A multiple of every tile's height and every vector's width.
-constexpr Size patch_rows = 48;
 
 // The most sequences that advance together through a recurrent layer.
 constexpr Size largest_group = 64;

@@ -41,6 +41,22 @@ PatchSpan<T> share_of_patches(const Model<T>& model, const Worker& worker, Size 
   return {first_of(worker.rank), first_of(worker.rank + 1)};
 }
 
+// Calls go_on(patch) until it returns false. The panels of a layer take turns, so that the flat
+// arrays are read or written in one sweep.
+template <class T, class GoOn>
+PYBP_INLINE void in_flat_order(PatchSpan<T> patches, GoOn go_on) {
+  for (Patch<T>*first = patches.first, *last = first; first < patches.last; first = last) {
+    while (last < patches.last && last->weights == first->weights) ++last;
+    const Size count = last - first;
+    const Size in_panel = first->weights->patches_in_panel();
+    for (Size start = 0; start < smaller(in_panel, count); ++start) {
+      for (Size i = start; i < count; i += in_panel) {
+        if (!go_on(first[i])) return;
+      }
+    }
+  }
+}
+
 // Calls function(flat index, packed index, count) for each vector's worth of the patch.
 template <class T, class Function>
 PYBP_INLINE void for_each_place(const Patch<T>& patch, Function function) {
@@ -152,7 +168,8 @@ PYBP_INLINE void clear_if_sparse(const Model<T>& model, const Patch<T>& patch) {
 template <class T>
 bool load_parameters(const Model<T>& model, PatchSpan<T> patches, Worker& worker) {
   const NetworkJob<T>& job = *model.job;
-  for (const Patch<T>& patch : patches) {
+  Size done = 0;
+  in_flat_order(patches, [&](const Patch<T>& patch) {
     pack(patch, job.parameters, model.values);
     for (int i = 0; i < job.training.rule.moment_count(); ++i) {
       pack(patch, job.flat_moment(i), model.moments[i]);
@@ -160,8 +177,8 @@ bool load_parameters(const Model<T>& model, PatchSpan<T> patches, Worker& worker
     if (model.gradient) model.gradient[patch.offset] = 0;
     clear_if_sparse(model, patch);
     if (job.learns()) publish(model, patch);
-    if ((&patch - patches.first) % 64 == 63 && worker.interrupted()) break;
-  }
+    return ++done % 64 != 0 || !worker.interrupted();
+  });
   return !worker.wait();
 }
 

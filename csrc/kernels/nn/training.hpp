@@ -188,12 +188,13 @@ void train(Model<T>& model, Worker& worker, Outcome& outcome) {
     if (worker.rank == 0) outcome.finite = false;
     return;
   }
-  for (const Patch<T>& patch : own) {
+  in_flat_order(own, [&](const Patch<T>& patch) {
     unpack(patch, model.values, job.parameters);
     for (int i = 0; i < job.training.rule.moment_count(); ++i) {
       unpack(patch, model.moments[i], job.flat_moment(i));
     }
-  }
+    return true;
+  });
   if (worker.rank == 0) *job.training.counters = counters;
 }
 

@@ -56,8 +56,8 @@ class CirculantPlanner {
     }
 
     const List<int32_t> gaps = graph_.gaps_in(first, end);
-    std::vector<Size> hidden;
-    for (Size i = 0; i < gaps.count; ++i) hidden.push_back(take_for_layer());
+    std::vector<Size> hidden(gaps.count);
+    for (Size& place : hidden) place = take_for_layer();
     const auto for_gaps = [&](TaskKind kind, Buffer Turn::* buffer) {
       for (Size i = 0; i < gaps.count; ++i) {
         const Size c = gaps.items[i] / z_, row = gaps.items[i] % z_;

@@ -88,7 +88,7 @@ PYBP_NOINLINE void multiply_block(const Product<T>& p, Range rows, Range steps) 
   const Finish finish = !transposed && steps.end == p.depth ? p.finish : Finish::none;
 
   // A pair's terms are found ahead of time, as all its loads wait for them.
-  Terms coming[lanes<T> / 2];
+  Terms coming[lanes<T> / 2] = {};
   const auto find_terms_of = [&](Size row) PYBP_LAMBDA_INLINE {
     coming[0] = terms_of_rows(a.row(row), a.row(row + 1), steps.size());
   };

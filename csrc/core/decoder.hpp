@@ -63,6 +63,7 @@ struct Transfer {
   // For a merge: the other copy, after and before its update. Else the same transfer in flooding's
   // copy of the posteriors.
   int32_t second_to, second_from;
+  int32_t edge;  // for a merge: which message vector that update stored
 };
 
 struct GraphTask {

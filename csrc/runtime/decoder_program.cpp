@@ -13,11 +13,12 @@ void StepList::begin(TaskKind kind, Size degree) {
   ++tasks.back().count;
 }
 
-void ProgramLists::add_transfer(TaskKind kind, Size to, Size from, Size second_to,
-                                Size second_from) {
+void ProgramLists::add_transfer(TaskKind kind, Size to, Size from, Size second_to, Size second_from,
+                                Size edge) {
   iteration.begin(kind);
   transfers.push_back({static_cast<int32_t>(to), static_cast<int32_t>(from),
-                       static_cast<int32_t>(second_to), static_cast<int32_t>(second_from)});
+                       static_cast<int32_t>(second_to), static_cast<int32_t>(second_from),
+                       static_cast<int32_t>(edge)});
 }
 
 DecoderProgram::DecoderProgram(const TannerGraph& graph, Layout layout, Size lanes) {

@@ -30,7 +30,8 @@ struct ProgramLists {
   std::vector<Gap> gaps;
   std::vector<Transfer> transfers;
 
-  void add_transfer(TaskKind kind, Size to, Size from, Size second_to, Size second_from);
+  void add_transfer(TaskKind kind, Size to, Size from, Size second_to, Size second_from,
+                    Size edge = 0);
 };
 
 // These fill the lists, and the program's sizes in the layout.

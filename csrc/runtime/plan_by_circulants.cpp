@@ -67,6 +67,7 @@ class CirculantPlanner {
       }
     };
     for_gaps(TaskKind::hide, &Turn::read);
+    const auto first_edge = static_cast<Size>(lists_.iteration.operands.size());
     for (Size row = 0; row < z_; row += lanes_) {
       lists_.iteration.begin(TaskKind::update, end - first);
       for (Size c = first; c < end; ++c) {
@@ -81,7 +82,8 @@ class CirculantPlanner {
     for (Size c = first; c < end; ++c) {
       const Turn& turn = turns[c - first];
       const bool shares_block = c > first && graph_.blocks[c] == graph_.blocks[c - 1];
-      make_current(block_of(c), shares_block ? merge(c, turn) : turn.written);
+      make_current(block_of(c), shares_block ? merge(c, turn, first_edge + c - first, end - first)
+                                             : turn.written);
     }
     free_.insert(free_.end(), retired_.begin(), retired_.end());
     retired_.clear();
@@ -157,12 +159,13 @@ class CirculantPlanner {
     return turn;
   }
 
-  Buffer merge(Size c, const Turn& turn) {
+  // The circulant's message vectors start at `edge`, and lie `degree` apart.
+  Buffer merge(Size c, const Turn& turn, Size edge, Size degree) {
     unwrap();
     const Buffer merged = destination(c);
-    for (Size row = 0; row < z_; row += lanes_) {
+    for (Size row = 0; row < z_; row += lanes_, edge += degree) {
       lists_.add_transfer(TaskKind::merge, merged.start + row, place(block_of(c).current, c, row),
-                          turn.written.start + row, place(turn.before, c, row));
+                          turn.written.start + row, place(turn.before, c, row), edge);
     }
     return merged;
   }

@@ -39,6 +39,7 @@ class FramePlanner {
         transfer(kind, updated(gaps.items[i] / z_, gaps.items[i] % z_), spare + i * lanes_);
     };
     for_gaps(TaskKind::hide);
+    const auto first_edge = static_cast<Size>(lists_.iteration.operands.size());
     for (Size row = 0; row < z_; ++row) {
       lists_.iteration.begin(TaskKind::update, end - first);
       for (Size c = first; c < end; ++c) lists_.iteration.add(updated(c, row));
@@ -49,7 +50,8 @@ class FramePlanner {
       if (copies_[c - first] < 0) continue;
       for (Size row = 0; row < z_; ++row)
         lists_.add_transfer(TaskKind::merge, place(c, row), place(c, row), updated(c, row),
-                            updated(c, row) + copy_size);
+                            updated(c, row) + copy_size,
+                            first_edge + row * (end - first) + c - first);
     }
     program_.posterior_count = std::max(program_.posterior_count, spare + gaps.count * lanes_);
   }

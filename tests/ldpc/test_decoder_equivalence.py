@@ -95,6 +95,18 @@ def test_repeated_blocks_and_gaps_match_the_twin(isa, settings):
     assert_matches_reference(decoder, noisy_frames(code, 20, 2)[1])
 
 
+@pytest.mark.parametrize("schedule", ["layered", "flooding"])
+@pytest.mark.parametrize("layout", ["frames", "circulants"])
+def test_repeated_blocks_saturate_as_in_the_twin(isa, schedule, layout):
+    code = awkward_circulant_code(19)
+    # A few wrong bits pull saturated posteriors back.
+    llr = np.random.default_rng(0).normal(30, 17, (20, code.n))
+    for rule, precision in [("sum-product", "float32"), ("min-sum", "int8")]:
+        decoder = ldpc.Decoder(code, rule, schedule, 4, precision, early_stop=False)
+        given = np.rint(2 * llr).clip(-127, 127).astype(np.int8) if precision == "int8" else llr
+        assert_matches_reference(in_layout(decoder, layout), given)
+
+
 @pytest.mark.parametrize("lifting", [size for size in AWKWARD_SIZES if size > 3] + [127, 128, 200])
 def test_layouts_agree_bit_for_bit(isa, lifting):
     code = awkward_circulant_code(lifting, seed=lifting)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import pybp
 from pybp import ldpc
 from pybp._rules import MIN_SUM_RULES
 from tests.ldpc.decoding import noisy_frames
@@ -77,6 +78,22 @@ def test_a_clean_frame_stays_decoded_with_high_bit_degrees(rule, schedule, size)
         result = ldpc.Decoder(code, rule, schedule, 50, "int8", early_stop=False).decode(llr)
         assert result.converged.all()
         np.testing.assert_array_equal(result.message, messages)
+
+
+@pytest.mark.parametrize("backend", ["native", "reference"])
+@pytest.mark.parametrize("schedule", ["layered", "flooding"])
+@pytest.mark.parametrize("frames", [1, 64])
+def test_saturation_never_erodes_the_channel_values(backend, schedule, frames):
+    # Where a circulant has weight 2, two checks of one layer change the same posterior.
+    base = [[[0, 5], [1, 9], [3, -1], [2, 20]], [[4, -1], [0, 7], [6, 11], [8, 13]]]
+    code = ldpc.codes.quasi_cyclic(base, 31)
+    llr = np.random.default_rng(0).integers(10, 60, (frames, code.n), np.int8)
+    # Two iterations saturate the posteriors, and the later ones take every message back.
+    weights = ldpc.Weights(code, scales=[[1], [1], [0]], per="iteration")
+    decoder = ldpc.Decoder(code, "min-sum", schedule, 4, "int8", False, weights=weights)
+    with pybp.config(backend=backend):
+        assert decoder.replace(max_iter=2).decode(llr, soft=True).llr.max() == 127 / 4
+        np.testing.assert_array_equal(decoder.decode(llr, soft=True).llr, llr / 4)
 
 
 @pytest.mark.slow

@@ -2,7 +2,8 @@
 //
 // A check reads a posterior without() its own old message. replace() swaps that message for a new
 // one in any posterior, and update() in the very one that the check read, which can be cheaper.
-// merged() repeats in one posterior the change that another went through.
+// merged() repeats in one posterior the change that a copy of it went through, from `before` to
+// `after`, which includes the stored message.
 //
 // Every form keeps posterior = channel + sum of the stored messages. Where a posterior saturates,
 // the stored message is cut to what was really added. Without that, later iterations would remove
@@ -28,6 +29,7 @@ template <class T>
 struct Llrs {
   using Element = T;
   using V = Vec<T>;
+  static constexpr bool saturates = false;
   static constexpr T neutral = 0;
   // Stands for infinity. Messages stop far below it, so sums stay finite and it is never outvoted.
   static constexpr T certain = T(1e30);
@@ -38,10 +40,10 @@ struct Llrs {
     return {without(posterior, old) + message, message};
   }
   static PYBP_INLINE Belief<T> replace(V posterior, V old, V message) {
-    return {merged(posterior, old, message), message};
+    return {posterior + (message - old), message};
   }
-  static PYBP_INLINE V merged(V posterior, V before, V after) {
-    return posterior + (after - before);
+  static PYBP_INLINE Belief<T> merged(V posterior, V before, Belief<T> after) {
+    return {posterior + (after.posterior - before), after.message};
   }
 };
 
@@ -49,6 +51,7 @@ template <>
 struct Llrs<int8_t> {
   using Element = int8_t;
   using V = Vec<int8_t>;
+  static constexpr bool saturates = true;
   static constexpr int8_t neutral = 0;
   static constexpr int8_t certain = 127;
   // Half the range: a saturated posterior, less any one message, still exceeds every message.
@@ -61,11 +64,11 @@ struct Llrs<int8_t> {
     return replace(posterior, old, message);
   }
   static PYBP_INLINE Belief<int8_t> replace(V posterior, V old, V message) {
-    const V wrapped = opaque(posterior - old), sum = merged(posterior, old, message);
+    const V wrapped = opaque(posterior - old), sum = sadd(posterior, message - old);
     return {sum, sum - wrapped};
   }
-  static PYBP_INLINE V merged(V posterior, V before, V after) {
-    return sadd(posterior, after - before);
+  static PYBP_INLINE Belief<int8_t> merged(V posterior, V before, Belief<int8_t> after) {
+    return replace(posterior, after.message - (after.posterior - before), after.message);
   }
 };
 
@@ -76,6 +79,7 @@ struct Ratios {
   using Element = T;
   using V = Vec<T>;
   static constexpr bool single = sizeof(T) == 4;
+  static constexpr bool saturates = true;
   static constexpr T neutral = 1;
   // LLRs of 29 and 58, or of 200 and 400. The type holds the product of three messages.
   static constexpr T largest_message = T(single ? 3.931334297144042e12 : 7.225973768125749e86);
@@ -90,8 +94,9 @@ struct Ratios {
     const V rest = without(posterior, old), product = within(rest * message, certain);
     return {product, rest / product};
   }
-  static PYBP_INLINE V merged(V posterior, V before, V after) {
-    return within(posterior * (after / before), certain);
+  static PYBP_INLINE Belief<T> merged(V posterior, V before, Belief<T> after) {
+    const V change = after.posterior / before, product = within(posterior * change, certain);
+    return {product, after.message * change * (posterior / product)};
   }
 
   static PYBP_INLINE V within(V ratio, T limit) {

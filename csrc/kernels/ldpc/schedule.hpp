@@ -37,13 +37,16 @@ class Schedule {
         at.skip_rows(task.count, task.degree);
         continue;
       }
-      T* const posteriors = memory.posteriors;
+      T *const posteriors = memory.posteriors, *const messages = memory.messages;
       for (const Transfer* end = transfer + task.count; transfer < end; ++transfer) {
-        const auto [to, from, second_to, second_from] = *transfer;
+        const auto [to, from, second_to, second_from, edge] = *transfer;
         if (task.kind == TaskKind::merge) {
-          store(posteriors + to,
-                Form::merged(load(posteriors + from), load(posteriors + second_from),
-                             load(posteriors + second_to)));
+          T* const stored = messages + edge * lanes<T>;
+          const Belief<T> belief =
+              Form::merged(load(posteriors + from), load(posteriors + second_from),
+                           {load(posteriors + second_to), load(stored)});
+          store(posteriors + to, belief.posterior);
+          if (Form::saturates) store(stored, belief.message);
           continue;
         }
         rearrange(task.kind, posteriors + to, posteriors + from, bit_width);

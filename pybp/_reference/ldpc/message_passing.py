@@ -127,6 +127,7 @@ def iterate(
             for c in np.flatnonzero(repeated):
                 rows = present[:, c]
                 at = columns[rows, c]
-                posteriors[:, at] = arithmetic.replace(
+                posteriors[:, at], reached = arithmetic.replace(
                     posteriors[:, at], before[:, rows, c], after[:, rows, c]
-                )[0]
+                )
+                old[:, rows, c] += reached - after[:, rows, c]

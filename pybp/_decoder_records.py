@@ -52,6 +52,14 @@ class Weights(NamedTuple):
     choices: Indices
 
 
+class MessageOutput(NamedTuple):
+    """Asks a decoder to gather each frame's message bits as well."""
+
+    # (count, 2): the first column of H, and the length, of each stretch of them.
+    runs: Indices
+    bits: NDArray[np.uint8]
+
+
 class Steps(NamedTuple):
     """A run of steps that train a decoder's weights. The back end writes the last four arrays."""
 

@@ -16,9 +16,10 @@ namespace {
 
 RuleSettings read_rule(py::handle record) {
   const py::object name = record.attr("name");
+  const auto text = name.cast<std::string>();
   // The corrected forms of min-sum differ in their settings alone.
   const Rule rule =
-      name.cast<std::string>().find("min-sum") != std::string::npos
+      text == "normalized-min-sum" || text == "offset-min-sum"
           ? Rule::min_sum
           : named<Rule>(name, {"sum-product", "tanh", "gallager-phi", "min-sum", "bit-flipping",
                                "weighted-bit-flipping", "gallager-a", "gallager-b"});
@@ -77,8 +78,21 @@ std::unique_ptr<Decoder> make_decoder(py::handle settings, py::handle record, py
                                    std::move(trained));
 }
 
+MessageOutput read_message_output(py::handle record, Size frames, Size columns) {
+  if (record.is_none()) return {};
+  const View<const int32_t> pairs(record.attr("runs"));
+  const List<ColumnRun> runs{reinterpret_cast<const ColumnRun*>(pairs.data), pairs.size / 2};
+  Size length = 0;
+  for (const auto [first, count] : runs) {
+    if (first < 0 || count < 0 || count > columns - first)
+      throw py::value_error("runs is out of range");
+    length += count;
+  }
+  return {runs, length, View<uint8_t>(record.attr("bits"), frames * length).data};
+}
+
 bool decode(const Decoder& decoder, py::handle llr, py::handle codewords, py::handle soft,
-            py::handle iterations, py::handle converged) {
+            py::handle iterations, py::handle converged, py::handle messages) {
   FrameBatch batch{};
   const View<int32_t> counts(iterations);
   batch.frames = counts.size;
@@ -87,6 +101,7 @@ bool decode(const Decoder& decoder, py::handle llr, py::handle codewords, py::ha
   const Size received = batch.frames * decoder.bits_sent(),
              decided = batch.frames * decoder.columns();
   batch.codewords = View<uint8_t>(codewords, decided).data;
+  batch.messages = read_message_output(messages, batch.frames, decoder.columns());
   if (decoder.settings().precision == LlrType::float64)
     batch.soft = View<double>::optional(soft, decided).data;
   else

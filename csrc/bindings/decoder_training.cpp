@@ -1,6 +1,7 @@
 #include "runtime/decoder_training.hpp"
 
 #include "bindings/channel_record.hpp"
+#include "bindings/fields.hpp"
 #include "bindings/gil.hpp"
 #include "bindings/network_records.hpp"
 #include "runtime/rounding.hpp"
@@ -14,10 +15,10 @@ void train(const Decoder& decoder, py::handle steps) {
   training.count = round_up(weights.count, weight_padding);
   training.rule = read_rule(steps.attr("rule"));
   training.key = random_key(steps.attr("key"));
-  training.lowest_db = steps.attr("lowest_db").cast<double>();
-  training.highest_db = steps.attr("highest_db").cast<double>();
-  training.batch_size = steps.attr("batch_size").cast<Size>();
-  training.first_step = steps.attr("first_step").cast<Size>();
+  training.lowest_db = field<double>(steps, "lowest_db");
+  training.highest_db = field<double>(steps, "highest_db");
+  training.batch_size = field<Size>(steps, "batch_size");
+  training.first_step = field<Size>(steps, "first_step");
   if (weights.iterations == 0 || decoder.settings().precision != LlrType::float32 ||
       training.batch_size < 1) {
     throw py::value_error("expected a float32 decoder with weights, and a batch");
@@ -33,8 +34,8 @@ void train(const Decoder& decoder, py::handle steps) {
   training.first_moment = View<float>(steps.attr("moments"), 2 * size).data;
   training.second_moment = training.first_moment + size;
   for (const int kind : {0, 1}) {
-    training.learns[kind] = steps.attr("learns").cast<py::tuple>()[kind].cast<bool>();
-    training.limits[kind] = steps.attr("limits").cast<py::tuple>()[kind].cast<float>();
+    training.learns[kind] = field<py::tuple>(steps, "learns")[kind].cast<bool>();
+    training.limits[kind] = field<py::tuple>(steps, "limits")[kind].cast<float>();
   }
   const WithoutGil released;
   train_decoder(decoder, training);

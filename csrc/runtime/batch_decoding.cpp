@@ -46,6 +46,7 @@ class BatchStream final : public FrameStream {
     if (batch_.soft != nullptr) {
       std::memcpy(static_cast<char*>(batch_.soft) + frame.id * soft_bytes_, frame.llr, soft_bytes_);
     }
+    gather_message(frame);
     batch_.iterations[frame.id] = frame.iterations;
     batch_.converged[frame.id] = frame.converged;
   }
@@ -66,19 +67,37 @@ class BatchStream final : public FrameStream {
       done = std::min(start + most_bytes, end);
       return ByteRange{static_cast<const char*>(frames) + start, done - start};
     };
-    const ByteRange output = part(batch_.codewords, columns_, end_ - claim_, output_prefetched_);
-    if (output.count > 0) return output;
+    const ByteRange words = part(batch_.codewords, columns_, end_ - claim_, words_prefetched_);
+    if (words.count > 0) return words;
+    const ByteRange messages =
+        part(batch_.messages.bits, batch_.messages.length, end_ - claim_, messages_prefetched_);
+    if (messages.count > 0) return messages;
     return part(batch_.llr, frame_bytes_, progress_.next.load(std::memory_order_relaxed),
                 input_prefetched_);
   }
 
  private:
+  void gather_message(const DecodedFrame& frame) const {
+    constexpr Size short_run = 16;
+    const MessageOutput messages = batch_.messages;
+    uint8_t* to = messages.bits + frame.id * messages.length;
+    const uint8_t* const end = to + messages.length;
+    for (const auto [first, count] : messages.runs) {
+      // A copy of fixed size needs no call. Later runs overwrite its excess.
+      if (count <= short_run && end - to >= short_run && columns_ - first >= short_run)
+        std::memcpy(to, frame.codeword + first, short_run);
+      else
+        std::memcpy(to, frame.codeword + first, count);
+      to += count;
+    }
+  }
+
   const FrameBatch& batch_;
   const Size frame_bytes_, columns_, soft_bytes_, claim_;
   Progress& progress_;
   Worker& worker_;
   Size at_ = 0, end_ = 0;
-  Size input_prefetched_ = 0, output_prefetched_ = 0;  // bytes
+  Size input_prefetched_ = 0, words_prefetched_ = 0, messages_prefetched_ = 0;  // bytes
 };
 
 }  // namespace

@@ -5,6 +5,18 @@
 
 namespace pybp {
 
+// Neighbouring columns of H.
+struct ColumnRun {
+  int32_t first, count;
+};
+
+// Where the message bits lie, and where they go.
+struct MessageOutput {
+  List<ColumnRun> runs;
+  Size length = 0;
+  uint8_t* bits = nullptr;  // (frames, length)
+};
+
 struct FrameBatch {
   Size frames;
   LlrType type;
@@ -13,6 +25,7 @@ struct FrameBatch {
   void* soft;           // the same, or null
   int32_t* iterations;  // (frames)
   bool* converged;      // (frames)
+  MessageOutput messages;
 };
 
 // Returns false, with the work unfinished, if an LLR is NaN.

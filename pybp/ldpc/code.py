@@ -190,7 +190,7 @@ class Code:
 
     def __repr__(self) -> str:
         # k shows once it is known: printing a large code must not start an elimination.
-        known = "_message_positions" in vars(self) or self._H.nnz + self._H.shape[0] < 2**15
+        known = self._knows_message or self._H.nnz + self._H.shape[0] < 2**15
         parts = [
             self._name,
             f"n={self.n}",
@@ -204,7 +204,7 @@ class Code:
 
     def __getstate__(self) -> dict[str, Any]:
         state = {"version": _PICKLE_VERSION, "name": self._name, "lifting": self._lifting}
-        if "_message_positions" in vars(self):
+        if self._knows_message:
             state["message_positions"] = _pack(self._message_positions)
         return state | {"shape": self._H.shape, "arrays": self._packed_arrays}
 
@@ -227,15 +227,17 @@ class Code:
         free = _elimination.others(self._shortened, self._H.shape[1])
         return _frozen(np.delete(free, _elimination.parity_columns(self._H[:, free])))
 
+    @property
+    def _knows_message(self) -> bool:
+        return "_message_positions" in vars(self)
+
     @cached_property
-    def _message_runs(self) -> list[slice] | None:
-        """The message's positions as slices, unless taking single bits is quicker."""
+    def _message_runs(self) -> NDArray[np.int32]:
+        """The first column and the length of each stretch of neighbouring message bits."""
         positions = self._message_positions
-        ends = np.flatnonzero(np.diff(positions) != 1) + 1
-        # A slice costs about as much for each frame as 16 single bits.
-        if len(positions) == 0 or 16 * len(ends) > len(positions):
-            return None
-        return [slice(int(run[0]), int(run[-1]) + 1) for run in np.split(positions, ends)]
+        starts = np.flatnonzero(np.diff(positions, prepend=-2) != 1)
+        runs = np.stack([positions[starts], np.diff(starts, append=len(positions))], axis=1)
+        return runs.astype(np.int32)
 
     @cached_property
     def _program(self) -> _encoder.Program:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pybp import _backend, _checks, _decoder_records, _rules
-from pybp._decoder_records import Graph, Settings
+from pybp._decoder_records import Graph, MessageOutput, Settings
 from pybp._files import PathLike
 from pybp.ldpc import _decoder_file, _graph, _received
 from pybp.ldpc.code import Code
@@ -117,12 +117,16 @@ class Decoder:
         posterior = np.empty(codeword.shape, real) if soft else None
         iterations, converged = np.empty(batch, np.int32), np.empty(batch, np.bool_)
         engine = self._engine(towards_syndrome=syndrome is not None)
-        if not engine.decode(frames, codeword, posterior, iterations, converged):
+        messages = self._message_output(batch)
+        if not engine.decode(frames, codeword, posterior, iterations, converged, messages):
             raise _checks.nan_error("llr", given)
         if width > columns:
             codeword = codeword[..., :columns].copy()
             posterior = None if posterior is None else posterior[..., :columns].copy()
-        return Result(self._code, codeword, posterior, converged[()], iterations[()])
+        result = Result(self._code, codeword, posterior, converged[()], iterations[()])
+        if messages is not None:
+            result.message = messages.bits
+        return result
 
     def replace(self, **changes: Any) -> "Decoder":
         """A decoder like this one, with some of the constructor's arguments changed."""
@@ -236,6 +240,16 @@ class Decoder:
                 self._settings, graph, self._weight_record(towards_syndrome)
             )
         return self._engines[key]
+
+    def _message_output(self, batch: tuple[int, ...]) -> MessageOutput | None:
+        """Scattered message bits are cheapest to gather as each frame is decoded.
+
+        Finding them can take long, so that waits until someone asks for a message.
+        """
+        code = self._code
+        if not code._knows_message or len(code._message_runs) < 2:
+            return None
+        return MessageOutput(code._message_runs, np.empty((*batch, code.k), np.uint8))
 
     def _weight_record(self, towards_syndrome: bool) -> _decoder_records.Weights | None:
         if self._weights is None:

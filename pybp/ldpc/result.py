@@ -32,11 +32,10 @@ class Result:
     def message(self) -> NDArray[np.uint8]:
         """The message bits (..., k): a view of ``codeword`` where they lie side by side."""
         runs = self.code._message_runs
-        if runs is None:
-            return self.codeword.take(self.code.message_positions, axis=-1)
         if len(runs) == 1:
-            return self.codeword[..., runs[0]]
-        return np.concatenate([self.codeword[..., run] for run in runs], axis=-1)
+            first, count = runs.tolist()[0]
+            return self.codeword[..., first : first + count]
+        return self.codeword.take(self.code.message_positions, axis=-1)
 
     def __repr__(self) -> str:
         frames = self.converged.size

@@ -29,6 +29,25 @@ def test_a_message_in_scattered_columns_comes_back(backend, H):
     np.testing.assert_array_equal(result.message, messages)
 
 
+@pytest.mark.parametrize("stretch", [1, 5, 15, 16, 17, 40])
+@pytest.mark.parametrize("batch", [(), (0,), (2, 150)])
+def test_the_message_is_the_same_before_and_after_its_positions_are_known(backend, stretch, batch):
+    # Each check ends a stretch of message bits with their parity.
+    code = ldpc.Code(np.kron(np.eye(9, dtype=int), np.ones(stretch + 1, int)))
+    llr = np.random.default_rng(0).standard_normal((*batch, code.n))
+    decoder = ldpc.Decoder(code, "min-sum", max_iter=2)
+    for syndrome in (None, None, np.ones(9, np.uint8)):
+        result = decoder.decode(llr, syndrome=syndrome)
+        expected = result.codeword.reshape(*batch, 9, stretch + 1)[..., :-1]
+        np.testing.assert_array_equal(result.message, expected.reshape(*batch, 9 * stretch))
+
+
+def test_decoding_alone_does_not_look_for_the_message_positions():
+    code = ldpc.Code(WIMAX.H)
+    ldpc.Decoder(code).decode(np.ones(code.n))
+    assert not code._knows_message
+
+
 @pytest.mark.parametrize("settings", ALL_SETTINGS, ids=name)
 @pytest.mark.parametrize("size", [31, 32, 33, 63, 64, 65])
 def test_converged_is_the_syndrome_check_when_only_the_last_check_fails(settings, size):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pybp._decoder_records import Graph, Settings, Weights
+from pybp._decoder_records import Graph, MessageOutput, Settings, Weights
 from pybp._reference.ldpc import frames, hard_decisions, message_passing
 from pybp._reference.ldpc.rules import Array
 
@@ -18,7 +18,13 @@ class Decoder:
         self.edges = hard_decisions.Edges(graph)
 
     def decode(
-        self, llr: Array, codewords: Array, soft: Array | None, iterations: Array, converged: Array
+        self,
+        llr: Array,
+        codewords: Array,
+        soft: Array | None,
+        iterations: Array,
+        converged: Array,
+        messages: MessageOutput | None,
     ) -> bool:
         """Fills the outputs, or returns False if an LLR is NaN."""
         if np.isnan(llr).any():
@@ -34,6 +40,9 @@ class Decoder:
             codewords.reshape(-1, len(places))[part] = np.signbit(posteriors[:, places])
             if soft is not None:
                 soft.reshape(-1, len(places))[part] = posteriors[:, places]
+        if messages is not None:
+            runs = [codewords[..., first : first + count] for first, count in messages.runs]
+            np.concatenate(runs, axis=-1, out=messages.bits)
         return True
 
     def _decode(self, llr: Array) -> tuple[Array, Array, Array]:

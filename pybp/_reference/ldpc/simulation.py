@@ -36,7 +36,7 @@ def simulate(
         llr = np.empty(words.shape, np.float32)
         transmit(channel, words, llr, first + done)
         decided = np.empty((count, len(decoder.graph.places)), np.uint8)
-        decoder.decode(llr, decided, None, iterations, converged)
+        decoder.decode(llr, decided, None, iterations, converged, None)
         bit_errors[:] = (decided[:, message_positions] != messages).sum(axis=1)
 
         done += count

@@ -27,7 +27,11 @@ def sigmoid(x: ArrayLike, out: Array | None = None) -> Array:
     array([0. , 0.5, 1. ])
     """
     # The extension takes arrays that need no preparing; checking here would double a short call.
-    if out is not None and _backend.kernels is _backend.native and _backend.native.sigmoid(x, out):
+    if (
+        out is not None
+        and _backend.kernels is _backend.native
+        and _backend.native.sigmoid(x, out, False)
+    ):
         return out
     return _elementwise(_backend.kernels.sigmoid, _as_floats(x=x), out)
 
@@ -43,7 +47,7 @@ def sigmoid_backward(y: ArrayLike, grad: ArrayLike, out: Array | None = None) ->
     if (
         out is not None
         and _backend.kernels is _backend.native
-        and _backend.native.sigmoid_backward(y, grad, out)
+        and _backend.native.sigmoid_backward(y, grad, out, False)
     ):
         return out
     return _elementwise(_backend.kernels.sigmoid_backward, _as_floats(y=y, grad=grad), out)
@@ -95,11 +99,12 @@ def _as_floats(**named: ArrayLike) -> list[Array]:
 def _elementwise(kernel: Callable[..., bool], inputs: list[Array], out: Array | None) -> Array:
     if any(array.shape != inputs[0].shape for array in inputs):
         inputs = list(np.broadcast_arrays(*inputs))
+    is_new = out is None
     if out is None:
         out = np.empty_like(inputs[0])
     else:
         _check_out(out, inputs[0])
-    if not kernel(*inputs, out):
+    if not kernel(*inputs, out, is_new):
         # NumPy's iterator hands over contiguous pieces, and copies whatever overlaps.
         common = ["contig", "aligned", "overlap_assume_elementwise"]
         modes: Any = [["readonly", *common]] * len(inputs) + [["writeonly", *common]]
@@ -109,9 +114,9 @@ def _elementwise(kernel: Callable[..., bool], inputs: list[Array], out: Array | 
             op_flags=modes,
         ) as pieces:
             for piece in pieces:
-                if not kernel(*piece):
+                if not kernel(*piece, is_new):
                     # Some NumPy versions hand over a broadcast operand with a stride of zero.
-                    kernel(*map(np.array, piece[:-1]), piece[-1])
+                    kernel(*map(np.array, piece[:-1]), piece[-1], is_new)
     return out
 
 

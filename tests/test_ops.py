@@ -60,6 +60,19 @@ def test_every_length_and_misalignment_writes_only_its_own_elements(isa, dtype):
                 assert (np.delete(out, part) == 7).all()
 
 
+@FLOATS
+@pytest.mark.parametrize("start", [1, 8])
+def test_an_output_too_large_for_the_cache_equals_its_parts(isa, dtype, start):
+    size = 2**25 // np.dtype(dtype).itemsize + 3
+    x, grad = np.random.default_rng(0).random((2, size), dtype)
+    for kernel, inputs in [(ops.sigmoid, [x]), (ops.sigmoid_backward, [x, grad])]:
+        out = np.full(size + 32, 7, dtype)
+        with pybp.config(threads=2):
+            kernel(*inputs, out=out[start : start + size])
+        parts = [kernel(*(array[part] for array in inputs)) for part in np.s_[:999, 999:]]
+        assert np.array_equal(out, np.concatenate([[7] * start, *parts, [7] * (32 - start)]))
+
+
 @given(data=st.data(), dtype=st.sampled_from([np.float32, np.float64]))
 def test_any_shape_and_stride(isa, data, dtype):
     shape = data.draw(hnp.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=9))

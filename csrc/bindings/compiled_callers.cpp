@@ -23,12 +23,12 @@ constexpr Size max_degree = Size{1} << 22;
 
 template <class T>
 void sigmoid(const T* x, T* out, Size count) noexcept {
-  kernels<OpsKernels<T>>().sigmoid(x, out, count);
+  kernels<OpsKernels<T>>().sigmoid(x, out, count, outgrows_cache<T>(count));
 }
 
 template <class T>
 void sigmoid_backward(const T* y, const T* grad, T* out, Size count) noexcept {
-  kernels<OpsKernels<T>>().sigmoid_backward(y, grad, out, count);
+  kernels<OpsKernels<T>>().sigmoid_backward(y, grad, out, count, outgrows_cache<T>(count));
 }
 
 template <class T>

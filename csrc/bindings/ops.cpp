@@ -33,16 +33,18 @@ bool lines_up(py::handle input, const py::array& out) {
 
 // Runs the kernel if the arrays are fit for it as they are, and says whether it did.
 template <class T, class Kernel, class... Inputs>
-bool apply(Kernel OpsKernels<T>::* which, py::handle output, Inputs... inputs) {
+bool apply(Kernel OpsKernels<T>::* which, py::handle output, bool is_new, Inputs... inputs) {
   if (!is_array_of<T>(output)) return false;
   auto out = py::reinterpret_borrow<py::array>(output);
   if (!out.writeable() || !(lines_up<T>(inputs, out) && ...)) return false;
   const Kernel kernel = kernels<OpsKernels<T>>().*which;
   T* const result = static_cast<T*>(out.mutable_data());
-  const auto piece = [&](Size begin, Size end) {
-    kernel(elements<T>(inputs) + begin..., result + begin, end - begin);
-  };
   const Size count = out.size();
+  // The system clears a new array's pages just ahead of the kernel, which leaves them in the cache.
+  const bool past_cache = !is_new && outgrows_cache<T>(count);
+  const auto piece = [&](Size begin, Size end) {
+    kernel(elements<T>(inputs) + begin..., result + begin, end - begin, past_cache);
+  };
   if (count <= piece_size) {
     piece(0, count);
   } else {
@@ -55,13 +57,13 @@ bool apply(Kernel OpsKernels<T>::* which, py::handle output, Inputs... inputs) {
 }  // namespace
 
 void bind_ops(py::module_& module) {
-  module.def("sigmoid", [](py::handle x, py::handle out) {
-    return apply(&OpsKernels<float>::sigmoid, out, x) ||
-           apply(&OpsKernels<double>::sigmoid, out, x);
+  module.def("sigmoid", [](py::handle x, py::handle out, bool is_new) {
+    return apply(&OpsKernels<float>::sigmoid, out, is_new, x) ||
+           apply(&OpsKernels<double>::sigmoid, out, is_new, x);
   });
-  module.def("sigmoid_backward", [](py::handle y, py::handle grad, py::handle out) {
-    return apply(&OpsKernels<float>::sigmoid_backward, out, y, grad) ||
-           apply(&OpsKernels<double>::sigmoid_backward, out, y, grad);
+  module.def("sigmoid_backward", [](py::handle y, py::handle grad, py::handle out, bool is_new) {
+    return apply(&OpsKernels<float>::sigmoid_backward, out, is_new, y, grad) ||
+           apply(&OpsKernels<double>::sigmoid_backward, out, is_new, y, grad);
   });
 }
 

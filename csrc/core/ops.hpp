@@ -5,10 +5,16 @@
 
 namespace pybp {
 
+// Whether an output would leave the cache before anything read it, and so had better pass it by.
+template <class T>
+constexpr bool outgrows_cache(Size count) {
+  return count >= (Size{32} << 20) / Size{sizeof(T)};
+}
+
 template <class T>
 struct OpsKernels {
-  void (*sigmoid)(const T* x, T* out, Size count);
-  void (*sigmoid_backward)(const T* y, const T* grad, T* out, Size count);
+  void (*sigmoid)(const T* x, T* out, Size count, bool past_cache);
+  void (*sigmoid_backward)(const T* y, const T* grad, T* out, Size count, bool past_cache);
 };
 
 PYBP_KERNEL_TABLE(OpsKernels<float>);

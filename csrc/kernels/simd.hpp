@@ -172,6 +172,26 @@ PYBP_INLINE void transform(T* out, Size count, Function function, const Inputs*.
   if (i < count) store_first(out + i, function(load_first(in + i, count - i)...), count - i);
 }
 
+// The same, but writes straight to memory, without reading `out` into the cache first.
+template <class T, class Function, class... Inputs>
+PYBP_INLINE void transform_past_cache(T* out, Size count, Function function, const Inputs*... in) {
+  Size i = 0;
+#if defined(__AVX2__)
+  i = smaller<Size>(-reinterpret_cast<uintptr_t>(out) % 64 / sizeof(T), count);
+  transform(out, i, function, in...);
+  for (; i + lanes<T> <= count; i += lanes<T>) {
+    const Vec<float> value = bitwise_cast<float>(function(load(in + i)...));
+#if defined(__AVX512F__)
+    _mm512_stream_ps(reinterpret_cast<float*>(out + i), value);
+#else
+    _mm256_stream_ps(reinterpret_cast<float*>(out + i), value);
+#endif
+  }
+  _mm_sfence();
+#endif
+  transform(out + i, count - i, function, in + i...);
+}
+
 // ---- Across lanes ----
 
 // Lane i of the result is lane Pick::get(i, lanes) of a followed by b.

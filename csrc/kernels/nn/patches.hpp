@@ -57,34 +57,41 @@ PYBP_INLINE void in_flat_order(PatchSpan<T> patches, GoOn go_on) {
   }
 }
 
-// Calls function(flat index, packed index, count) for each vector's worth of the patch.
-template <class T, class Function>
-PYBP_INLINE void for_each_place(const Patch<T>& patch, Function function) {
-  const Size outputs = patch.weights->outputs, width = patch.width;
+// Calls function(flat place, packed place, count) for each vector's worth of the patch.
+template <class T, class Flat, class Packed, class Function>
+PYBP_INLINE void for_each_place(const Patch<T>& patch, Flat* flat, Packed* packed,
+                                Function function) {
+  const Size outputs = patch.weights->outputs, width = patch.width, rows = patch.rows;
   const Size last = width - lanes<T>;
   const Size last_count = smaller(lanes<T>, outputs - patch.column - last);
-  Size flat = patch.weights->flat_offset + patch.row * outputs + patch.column;
-  for (Size packed = patch.offset, end = packed + patch.size(); packed < end; packed += width) {
-    for (Size i = 0; i < last; i += lanes<T>) function(flat + i, packed + i, lanes<T>);
-    function(flat + last, packed + last, last_count);
-    flat += outputs;
+  flat += patch.weights->flat_offset + patch.row * outputs + patch.column;
+  packed += patch.offset;
+  const auto visit = [&](Size i, Size count) PYBP_LAMBDA_INLINE {
+    // For the patch below. The pieces are too short for the processor to see them coming.
+    __builtin_prefetch(flat + i + rows * outputs, 0, 2);
+    __builtin_prefetch(packed + i + rows * width, 0, 2);
+    function(flat + i, packed + i, count);
+  };
+  for (Size row = 0; row < rows; ++row, flat += outputs, packed += width) {
+    for (Size i = 0; i < last; i += lanes<T>) visit(i, lanes<T>);
+    visit(last, last_count);
   }
 }
 
 template <class T>
 PYBP_NOINLINE void pack(const Patch<T>& patch, const T* flat, T* packed) {
-  for_each_place(patch, [&](Size from, Size to, Size count) PYBP_LAMBDA_INLINE {
-    store(packed + to, count == lanes<T> ? load(flat + from) : load_first(flat + from, count));
+  for_each_place(patch, flat, packed, [](const T* from, T* to, Size count) PYBP_LAMBDA_INLINE {
+    store(to, count == lanes<T> ? load(from) : load_first(from, count));
   });
 }
 
 template <class T>
 PYBP_NOINLINE void unpack(const Patch<T>& patch, const T* packed, T* flat) {
-  for_each_place(patch, [&](Size to, Size from, Size count) PYBP_LAMBDA_INLINE {
+  for_each_place(patch, flat, packed, [](T* to, const T* from, Size count) PYBP_LAMBDA_INLINE {
     if (count == lanes<T>)
-      store(flat + to, load(packed + from));
+      store(to, load(from));
     else
-      store_first(flat + to, load(packed + from), count);
+      store_first(to, load(from), count);
   });
 }
 

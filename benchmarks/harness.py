@@ -30,7 +30,7 @@ class Row:
     # What one unit costs at the least, for the share of the machine's limit. A row with "bf16" in
     # its name is held to the bfloat16 peak.
     flops_per_unit: float | None = None
-    bytes_per_unit: float | None = None
+    bytes_per_unit: float | None = None  # read from memory
 
 
 def _time(job: Job, calls: int) -> float:

@@ -39,7 +39,7 @@ def _row(name: str, backward: bool, size: int, dtype: str, target: float | None)
         partial(_pybp, backward, size, dtype),
         {"PyTorch": partial(_torch, backward, size, dtype)},
         target,
-        bytes_per_unit=1e9 * np.dtype(dtype).itemsize * (2 + backward) if size > 1e7 else None,
+        bytes_per_unit=1e9 * np.dtype(dtype).itemsize * (1 + backward) if size > 1e7 else None,
     )
 
 

@@ -1,4 +1,4 @@
-"""What one core can do at the most, measured without pybp: arithmetic, and a copy in memory."""
+"""What one core can do at the most, measured without pybp: arithmetic, and reading memory."""
 
 import ctypes
 import os
@@ -12,9 +12,9 @@ import numpy as np
 
 from benchmarks.harness import Job, Row, measure
 
-UNITS = {"float32": "GFLOP/s", "bfloat16": "GFLOP/s", "memory": "GB/s"}
+UNITS = {"float32": "GFLOP/s", "bfloat16": "GFLOP/s", "memory": "GB/s read"}
 STEPS = 200_000
-COPIED_BYTES = 2**27  # Well past the caches.
+READ_BYTES = 2**27  # Well past the caches.
 
 
 @cache
@@ -35,8 +35,7 @@ def _peak_loops() -> ctypes.CDLL | None:
 def job(limit: str) -> Job | None:
     """Work that runs at a limit of `UNITS`, or None where that cannot be measured."""
     if limit == "memory":
-        source, target = np.ones((2, COPIED_BYTES), np.uint8)
-        return Job(partial(np.copyto, target, source), 2 * COPIED_BYTES / 1e9)
+        return Job(np.ones(READ_BYTES, np.uint8).max, READ_BYTES / 1e9)
     loop = getattr(_peak_loops(), limit, None)
     if loop is None:
         return None

@@ -191,7 +191,8 @@ class Layout {
     const bool is_dense = layer.kind == LayerKind::dense;
     const bool is_recurrent = job_.architecture.layers[layer.number].is_recurrent();
     if (is_dense) {
-      w.sources = source.outputs;
+      // Online, the update comes after the next sample has overwritten the outputs.
+      w.sources = job_.learns_online() ? arena_.take_matrix<T>(1, inputs) : source.outputs;
       w.deltas = layer.deltas;
       w.reads_in_place = layer.number == 1 && reads_in_place();
       if (w.reads_in_place) w.sources = as_matrix<T>(job_.samples.inputs);

@@ -48,9 +48,11 @@ PYBP_INLINE Vec<T> with_gain(const Update<T>& u, Vec<T> gradient) {
   return method == Method::adam ? gradient : gradient * -u.rate;
 }
 
-// Updates the vector of weights at `index`. Its gradient g has been through with_gain.
+// Updates the vector of weights at `index`, and returns it. Its gradient g has been through
+// with_gain.
 template <Method method, class T>
-PYBP_INLINE void update_vector(const Update<T>& u, const Learnt<T>& learnt, Size index, Vec<T> g) {
+PYBP_INLINE Vec<T> update_vector(const Update<T>& u, const Learnt<T>& learnt, Size index,
+                                 Vec<T> g) {
   using V = Vec<T>;
   V change;
   if constexpr (method == Method::sgd) {
@@ -67,7 +69,9 @@ PYBP_INLINE void update_vector(const Update<T>& u, const Learnt<T>& learnt, Size
     change = method == Method::nesterov ? fma(V(u.beta1), velocity, g) : velocity;
   }
   const V value = load(learnt.values + index);
-  store(learnt.values + index, u.kept == 1 ? value + change : fma(V(u.kept), value, change));
+  const V updated = u.kept == 1 ? value + change : fma(V(u.kept), value, change);
+  store(learnt.values + index, updated);
+  return updated;
 }
 
 template <Method method>

@@ -20,6 +20,7 @@ class Trainer {
         leader_(leader),
         outcome_(outcome),
         crew_(model, leader),
+        online_(model),
         counters_(*training_.counters),
         deadline_(now() + training_.seconds) {}
 
@@ -54,6 +55,7 @@ class Trainer {
       double loss_sum = 0;
       const int64_t updates_before = counters_.updates;
       Size batch = 0, rows_done = 0;
+      if (online) online_.start();
       for (; batch < batches && !stop_; ++batch) {
         const Size rows = smaller(training_.batch_size, samples.count - rows_done);
         Chunk chunk{{order, rows_done, samples.count}, rows, key};
@@ -69,6 +71,11 @@ class Trainer {
         rows_done += rows;
       }
 
+      if (online) {
+        const double penalty = online_.finish();
+        loss_sum += penalty;
+        watch(penalty, 0);
+      }
       if (batch > 0) {
         close_books(epoch, batch, counters_.updates - updates_before, loss_sum / rows_done);
       }
@@ -97,7 +104,7 @@ class Trainer {
       return false;
     }
     ++counters_.updates;
-    const double loss = online ? learn_online(model_, batch, update) : crew_.last_loss();
+    const double loss = online ? online_.learn(batch, update) : crew_.last_loss();
     loss_sum += loss * static_cast<double>(batch.rows);
     if (!online && training_.gradient_norms) add_gradient_norms(epoch);
     watch(loss, batch.rows);
@@ -149,6 +156,7 @@ class Trainer {
   Worker& leader_;
   Outcome& outcome_;
   Crew<T> crew_;
+  OnlineLearner<T> online_;
   Counters counters_;
   const double deadline_;
   const Size work_per_sample_ = smaller(job_.work_per_sample() + 1000, work_between_polls);

@@ -6,6 +6,9 @@
 
 namespace pybp::PYBP_ISA {
 
+// Bytes of upcoming frames that each row's update asks for. Frames that stop early need this many.
+constexpr Size prefetched_per_row = 128;
+
 template <class T>
 struct DecoderMemory {
   // The float type of LLRs on their way in and out.

@@ -53,7 +53,7 @@ class FrameIo {
   bool begin_iteration(Size iteration) {
     const Program& program = job_.program;
     memory_.iteration = iteration;
-    memory_.upcoming = stream_.upcoming(64 * program.row_vectors);
+    memory_.upcoming = stream_.upcoming(prefetched_per_row * program.row_vectors);
     return !patience_.interrupted(stream_, program.message_vectors + program.home_count / lanes<T>);
   }
 

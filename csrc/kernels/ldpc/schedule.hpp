@@ -75,7 +75,8 @@ class Schedule {
     GraphRow<Form, layout, pass, fixed_degree> row(start, task.degree);
     for (int left = task.count; left > 0; --left) {
       rule(row);
-      __builtin_prefetch(row.at.upcoming, 0, 2);
+      for (Size byte = 0; byte < prefetched_per_row; byte += 64)
+        __builtin_prefetch(row.at.upcoming + byte, 0, 2);
       row.at.skip_rows(1, row.degree());
     }
   }

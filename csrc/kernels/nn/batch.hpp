@@ -244,7 +244,7 @@ class BatchRunner {
     const UpdateRule& rule = job_.training.rule;
     if (shrink != 1 || rule.clip_value > 0)
       clip<T>(shrink, rule.clip_value, patch.size(), gradient);
-    update_run(rule.method, patch.is_bias() ? update.for_bias() : update,
+    update_run(rule.method, patch.is_bias() ? update.without_decay() : update,
                {model_.values, model_.moments[0], model_.moments[1]}, patch.offset, patch.size(),
                gradient);
     publish(model_, patch);

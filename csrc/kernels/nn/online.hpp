@@ -15,7 +15,7 @@ namespace pybp::PYBP_ISA {
 template <Method method, bool shrinks, class T>
 PYBP_NOINLINE T update_and_multiply(const Model<T>& model, const Layer<T>& layer,
                                     const Update<T>& shared_update, T l2) {
-  const Update<T> update = shrinks ? shared_update : shared_update.for_bias();
+  const Update<T> update = shrinks ? shared_update : shared_update.without_decay();
   const Weights<T>& weights = *layer.weights;
   const Learnt<T> learnt{model.values, model.moments[0], model.moments[1]};
   const T *const sources = weights.sources.data, *const x = layer.previous().outputs.data;
@@ -29,7 +29,7 @@ PYBP_NOINLINE T update_and_multiply(const Model<T>& model, const Layer<T>& layer
       Vec<T> deltas[vectors], sums[ways][vectors] = {};
       for (Size j = 0; j < vectors; ++j) {
         deltas[j] = with_gain<method>(update, load(weights.deltas.data + column + j * lanes<T>));
-        sums[0][j] = update_vector<method>(update.for_bias(), learnt,
+        sums[0][j] = update_vector<method>(update.without_decay(), learnt,
                                            index + (inputs * vectors + j) * lanes<T>, deltas[j]);
       }
       const auto add_row = [&](Size row, Size way) PYBP_LAMBDA_INLINE {

@@ -29,7 +29,7 @@ struct Update {
     }
   }
 
-  Update for_bias() const {
+  Update without_decay() const {
     Update update = *this;
     update.kept = 1;
     return update;

@@ -10,11 +10,14 @@
 namespace pybp {
 namespace {
 
+// The time of an edge's update in vectors of half the width, where isa_for_narrow_work() has them.
+constexpr double narrow_edge = 0.62;
+
 template <class Use>
-auto with_kernels(LlrType precision, Use use) {
-  if (precision == LlrType::int8) return use(kernels<DecoderKernels<int8_t>>());
-  if (precision == LlrType::float32) return use(kernels<DecoderKernels<float>>());
-  return use(kernels<DecoderKernels<double>>());
+auto with_kernels(LlrType precision, Isa isa, Use use) {
+  if (precision == LlrType::int8) return use(kernels<DecoderKernels<int8_t>>(isa));
+  if (precision == LlrType::float32) return use(kernels<DecoderKernels<float>>(isa));
+  return use(kernels<DecoderKernels<double>>(isa));
 }
 
 }  // namespace
@@ -27,9 +30,9 @@ Decoder::Decoder(const DecoderSettings& settings, TannerGraph graph,
       graph_(std::move(graph)),
       mapping_(sent, shortened, places),
       weights_(std::move(weights)),
-      layout_(on_hard_decisions(settings.rule.rule) || weights_.differ_within_circulants(graph_)
-                  ? Layout::frames
-                  : layout) {}
+      forced_layout_(layout),
+      needs_frames_(on_hard_decisions(settings.rule.rule) ||
+                    weights_.differ_within_circulants(graph_)) {}
 
 Decoder::~Decoder() {
   for (const auto& of_layout : plans_) {
@@ -38,39 +41,50 @@ Decoder::~Decoder() {
 }
 
 void Decoder::run(FrameStream& stream, Size expected_frames, bool soft) const {
-  with_kernels(settings_.precision, [&](const auto& table) {
-    const DecodeJob work = job(layout_for(expected_frames, table.lanes), table.lanes, soft);
+  const Filling filling = filling_for(expected_frames);
+  with_kernels(settings_.precision, filling.isa, [&](const auto& table) {
+    const DecodeJob work = job(filling.layout, table.lanes, soft);
     const Workspace workspace(table.workspace_bytes(work));
     table.decode(work, stream, workspace.data());
   });
 }
 
 Size Decoder::frames_at_once(Size expected_frames) const {
-  return layout_for(expected_frames, lanes()) == Layout::frames ? lanes() : 1;
+  const Filling filling = filling_for(expected_frames);
+  return filling.layout == Layout::frames ? lanes(filling.isa) : 1;
 }
 
 double Decoder::work_per_frame() const {
   return static_cast<double>(graph_.edges() * settings_.max_iter + graph_.columns) /
-         static_cast<double>(lanes());
+         static_cast<double>(lanes(active_isa()));
 }
 
-Size Decoder::lanes() const {
-  return with_kernels(settings_.precision, [](const auto& table) { return table.lanes; });
+Size Decoder::lanes(Isa isa) const {
+  return with_kernels(settings_.precision, isa, [](const auto& table) { return table.lanes; });
 }
 
 // Compares estimates of the time per circulant, in units of one edge's update in cache.
-Layout Decoder::layout_for(Size frames, Size lanes) const {
-  if (layout_) return *layout_;
-  if (graph_.lifting == 1) return Layout::frames;
-  const auto z = static_cast<double>(graph_.lifting), width = static_cast<double>(lanes);
+Decoder::Filling Decoder::filling_for(Size frames) const {
+  const Isa wide = active_isa(), narrow = isa_for_narrow_work();
+  if (forced_layout_) return {needs_frames_ ? Layout::frames : *forced_layout_, wide};
+  const auto z = static_cast<double>(graph_.lifting);
   const auto count = static_cast<double>(std::max<Size>(frames, 1));
-  const Size bytes = (graph_.edges() + 2 * graph_.columns) * lanes * llr_bytes(settings_.precision);
-  const double out_of_cache = bytes > (Size{16} << 20) ? 3 : bytes > (Size{1} << 20) ? 1.5 : 1;
-  // With early stopping, the lanes drain for about as long as one more batch takes.
-  const double batches = std::ceil(count / width) + (settings_.early_stop && frames > 1 ? 1 : 0);
-  const double by_frames = batches * z * out_of_cache;
-  const double by_circulants = count * (1.2 * std::ceil(z / width) + 1.8);
-  return by_frames < by_circulants ? Layout::frames : Layout::circulants;
+  const Size bytes =
+      (graph_.edges() + 2 * graph_.columns) * lanes(wide) * llr_bytes(settings_.precision);
+  const double out_of_cache = bytes > (Size{16} << 20) ? 3 : bytes > (Size{1} << 20) ? 1.3 : 1;
+  const auto time = [&](Filling filling) {
+    const auto width = static_cast<double>(lanes(filling.isa));
+    const double edge = filling.isa == wide ? 1 : narrow_edge;
+    if (filling.layout == Layout::circulants)
+      return count * (1.1 * edge * std::ceil(z / width) + 1);
+    // With early stopping, the lanes drain for about as long as one more batch takes.
+    const double batches = std::ceil(count / width) + (settings_.early_stop && frames > 1 ? 1 : 0);
+    return batches * z * edge * out_of_cache;
+  };
+  const Layout other = needs_frames_ || graph_.lifting == 1 ? Layout::frames : Layout::circulants;
+  return std::min<Filling>(
+      {{other, wide}, {Layout::frames, wide}, {other, narrow}, {Layout::frames, narrow}},
+      [&](Filling a, Filling b) { return time(a) < time(b); });
 }
 
 DecodeJob Decoder::job(Layout layout, Size lanes, bool soft) const {

@@ -15,7 +15,7 @@ namespace pybp {
 
 class Decoder {
  public:
-  // With no `layout`, each job gets the one that suits it.
+  // With no `layout`, each job gets the layout and the vectors that suit it.
   Decoder(const DecoderSettings& settings, TannerGraph graph, const std::vector<int32_t>& sent,
           const std::vector<int32_t>& shortened, const std::vector<int32_t>& places,
           std::optional<Layout> layout, DecoderWeights weights);
@@ -23,7 +23,7 @@ class Decoder {
   Decoder(const Decoder&) = delete;
   Decoder& operator=(const Decoder&) = delete;
 
-  // Decodes the stream's frames on this thread. `expected_frames` only guides the choice of layout.
+  // Decodes the stream's frames on this thread. `expected_frames` only guides that choice.
   void run(FrameStream& stream, Size expected_frames, bool soft) const;
 
   // How many frames run() would hold at once.
@@ -44,14 +44,21 @@ class Decoder {
     ArrangedWeights weights;
   };
 
-  Size lanes() const;
-  Layout layout_for(Size frames, Size lanes) const;
+  // How a job fills the lanes, and of which vectors. No choice changes a result.
+  struct Filling {
+    Layout layout;
+    Isa isa;
+  };
+
+  Size lanes(Isa isa) const;
+  Filling filling_for(Size frames) const;
 
   DecoderSettings settings_;
   TannerGraph graph_;
   ColumnMapping mapping_;
   DecoderWeights weights_;
-  std::optional<Layout> layout_;
+  std::optional<Layout> forced_layout_;
+  bool needs_frames_;  // whether the circulant layout cannot run it
   // Built on first use, by layout and by the logarithm of the lane count. A lock could be left held
   // in a forked child.
   mutable std::array<std::array<std::atomic<const Plan*>, 7>, 2> plans_{};

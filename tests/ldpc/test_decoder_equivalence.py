@@ -1,11 +1,14 @@
 """Native equals reference, and one layout equals the other, on every instruction set."""
 
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pybp import ldpc
+import pybp
+from pybp import _config, ldpc
 from pybp._rules import SUM_PRODUCT_RULES
 from tests.ldpc.decoding import (
     ALL_SETTINGS,
@@ -26,6 +29,8 @@ REGULAR = ldpc.codes.regular(48, 3, 6, seed=0)
 def assert_matches_reference(decoder, llr, **options):
     """Exactly, but for the sum-product forms, whose exponentials round differently."""
     actual = decode_fully(decoder, llr, **options)
+    # A forced layout keeps to the set's own vectors, where a small batch may get narrower ones.
+    assert_same_results(decode_fully(in_layout(decoder, "frames"), llr, **options), actual)
     expected = on_reference(decode_fully, decoder, llr, **options)
     if decoder.rule not in SUM_PRODUCT_RULES:
         return assert_same_results(actual, expected)
@@ -58,8 +63,8 @@ def test_batches_around_each_vector_width(isa, precision):
     decoder = ldpc.Decoder(REGULAR, "offset-min-sum", precision=precision, max_iter=6)
     _, llr = noisy_frames(REGULAR, max(AWKWARD_SIZES), 2)
     expected = on_reference(decoder.decode, llr, soft=True)
-    for frames in AWKWARD_SIZES:
-        result = decoder.decode(llr[:frames], soft=True)
+    for frames, layout in itertools.product(AWKWARD_SIZES, ["best", "frames"]):
+        result = in_layout(decoder, layout).decode(llr[:frames], soft=True)
         np.testing.assert_array_equal(result.llr, expected.llr[:frames])
         np.testing.assert_array_equal(result.iterations, expected.iterations[:frames])
 
@@ -105,6 +110,20 @@ def test_repeated_blocks_saturate_as_in_the_twin(isa, schedule, layout):
         decoder = ldpc.Decoder(code, rule, schedule, 4, precision, early_stop=False)
         given = np.rint(2 * llr).clip(-127, 127).astype(np.int8) if precision == "int8" else llr
         assert_matches_reference(in_layout(decoder, layout), given)
+
+
+@pytest.mark.skipif(not {"avx2", "avx512"} <= _config.ISAS.keys(), reason="needs AVX-512")
+@pytest.mark.parametrize("settings", ALL_SETTINGS, ids=name)
+def test_avx2_equals_avx512_bit_for_bit_so_a_batch_may_take_either(settings):
+    code = awkward_circulant_code(19)
+    rng = np.random.default_rng(0)
+    llr = rng.normal(2, 2, (400, code.n)) * np.exp(rng.normal(0, 3, (400, 1)))
+    llr[200:] *= rng.choice([1, 0, 1e-40, 1e30], (200, code.n), p=[0.85, 0.05, 0.05, 0.05])
+    decoder, results = in_layout(ldpc.Decoder(code, max_iter=12, **settings), "frames"), []
+    for isa in ("avx2", "avx512"):
+        with pybp.config(isa=isa):
+            results.append(decode_fully(decoder, llr))
+    assert_same_results(*results)
 
 
 @pytest.mark.parametrize("lifting", [size for size in AWKWARD_SIZES if size > 3] + [127, 128, 200])

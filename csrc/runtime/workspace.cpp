@@ -19,7 +19,7 @@ namespace {
 
 using Block = Workspace::Block;
 
-constexpr Size largest_kept = Size{64} << 20;
+constexpr Size largest_kept = Size{128} << 20;
 constexpr Size huge_page = Size{2} << 20;
 
 // A stack, so that nested workspaces get back the blocks that they had last time.

@@ -68,12 +68,16 @@ def compare(row: Row, rounds: int, seconds: float, best: bool) -> Outcome:
     # The limit takes turns too, since a core's clock changes from minute to minute.
     if limit and (at_limit := limits.job(limit)):
         jobs["limit"] = at_limit
+    if row.threads > 1 and limits.job("float32"):
+        jobs |= {"cores": limits.on_threads(row.threads), "core": limits.on_threads(1)}
     turns = measure(jobs, rounds, seconds)
     most = max(turns.pop("limit", [0]))
     rates = {name: max(turn) if best else statistics.median(turn) for name, turn in turns.items()}
     speed = rates.pop("pybp")
     share = "limit missing" if limit else ""
-    if most:
+    if "cores" in rates:
+        share = f"plain arithmetic gains {rates.pop('cores') / rates.pop('core'):.2f}×"
+    elif most:
         share = f"{speed * cost / most:.0%} of {most:.0f} {limits.UNITS[limit]}"
     outcome = Outcome(row, speed, rates, missing, share)
     print(outcome, flush=True)

@@ -25,8 +25,12 @@ def on_threads(rows: list[Row]) -> list[Row]:
     default = _config.current.threads
 
     def threaded(row: Row) -> Row:
-        threads, target = (2, 1.8) if PARALLEL.match(row.name) else (default, NO_SLOWER)
-        return against_itself(row, {"threads": threads}, "one thread", {"threads": 1}, target)
+        if not PARALLEL.match(row.name):
+            return against_itself(
+                row, {"threads": default}, "one thread", {"threads": 1}, NO_SLOWER
+            )
+        on_two = against_itself(row, {"threads": 2}, "one thread", {"threads": 1}, 1.8)
+        return replace(on_two, threads=2)
 
     return list(map(threaded, rows)) if default > 1 else []
 

@@ -31,6 +31,8 @@ class Row:
     # its name is held to the bfloat16 peak.
     flops_per_unit: float | None = None
     bytes_per_unit: float | None = None  # read from memory
+    # If several threads are compared with one, their number.
+    threads: int = 1
 
 
 def _time(job: Job, calls: int) -> float:

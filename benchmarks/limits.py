@@ -5,6 +5,7 @@ import os
 import shlex
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 
@@ -41,6 +42,20 @@ def job(limit: str) -> Job | None:
         return None
     loop.argtypes, loop.restype = [ctypes.c_long], ctypes.c_double
     return Job(partial(loop, STEPS), loop(STEPS) / 1e9)
+
+
+@cache
+def on_threads(count: int) -> Job | None:
+    """The float32 limit on several threads at once. Virtual cores may share a real one."""
+    if not (single := job("float32")):
+        return None
+    pool, repeats = ThreadPoolExecutor(count), 8
+
+    def repeat(_thread: int) -> None:
+        for _ in range(repeats):
+            single.run()
+
+    return Job(lambda: list(pool.map(repeat, range(count))), count * repeats * single.amount)
 
 
 def of_row(row: Row) -> tuple[str, float] | None:

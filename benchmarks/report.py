@@ -60,9 +60,11 @@ def _peer_line(outcome: Outcome) -> list[str]:
 
 
 def _lines(check: str, outcomes: list[Outcome], label: str) -> list[list[str]]:
+    def case(o: Outcome) -> str:
+        return "; ".join(filter(None, [getattr(o.row, label), o.share_of_limit]))
+
     return [
-        [check, getattr(o.row, label), f"{o.ratio:.2f}×", f"≥ {o.row.target:.2g}×", o.verdict]
-        for o in outcomes
+        [check, case(o), f"{o.ratio:.2f}×", f"≥ {o.row.target:.2g}×", o.verdict] for o in outcomes
     ] or [[check, "", "", "", "not measured"]]
 
 

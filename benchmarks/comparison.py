@@ -68,8 +68,8 @@ def compare(row: Row, rounds: int, seconds: float, best: bool) -> Outcome:
     # The limit takes turns too, since a core's clock changes from minute to minute.
     if limit and (at_limit := limits.job(limit)):
         jobs["limit"] = at_limit
-    if row.threads > 1 and limits.job("float32"):
-        jobs |= {"cores": limits.on_threads(row.threads), "core": limits.on_threads(1)}
+    if row.threads > 1 and (cores := limits.on_threads(row.threads)):
+        jobs |= {"cores": cores, "core": limits.on_threads(1)}
     turns = measure(jobs, rounds, seconds)
     most = max(turns.pop("limit", [0]))
     rates = {name: max(turn) if best else statistics.median(turn) for name, turn in turns.items()}
